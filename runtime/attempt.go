@@ -40,11 +40,19 @@ type attempt struct {
 
 type attemptKey struct{}
 
-func newAttempt(t *task) *attempt {
-	x := &attempt{node: t.node, task: t}
+// newAttempt has the watchdog keep the lock, if there is one.
+func newAttempt(t *task, lock backend.Lock) *attempt {
+	x := &attempt{node: t.node, task: t, lock: lock}
 	x.Context, x.cancel = context.WithCancelCause(t.node.base)
+	if lock != nil {
+		x.watchdog.Start(lock, x)
+	}
 	return x
 }
+
+// guarded reports whether the mutex has been held all along. Safe alone would not do: a late
+// renewal can make it true again after the alarm has cancelled the context.
+func (x *attempt) guarded() bool { return (x.lock == nil || x.watchdog.Safe()) && x.Err() == nil }
 
 // Value lets RunFrom find the attempt.
 func (x *attempt) Value(key any) any {
@@ -180,12 +188,15 @@ func (x *attempt) attendSoon() {
 func (x *attempt) attend() {
 	n, t := x.node, x.task
 	output, changed := x.output.take()
-	n.write(t, func(state *policy.State, plan policy.Plan, now clock.Millis) policy.Step {
+	_, err := n.update(t, n.stopped, func(state *policy.State) policy.Step {
 		if !changed {
 			return policy.Step{State: *state}
 		}
-		return policy.Report(state, plan, x.run.Fence, output, now)
+		return policy.Report(state, n.planFor(t), x.run.Fence, output, n.clock.Now())
 	})
+	if err != nil {
+		n.log.Error("could not record a run", "task", t.def.Name, "error", err)
+	}
 	if t.running.Load() != x {
 		n.wakeNow(t) // what was just loaded is the next turn's business
 		return

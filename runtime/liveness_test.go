@@ -35,7 +35,7 @@ func TestANodeCutOffFromOnlyTheStoreGivesUpItsMutex(t *testing.T) {
 
 func TestASilentLockServerDoesNotHoldUpOtherWork(t *testing.T) {
 	tasks := []sundial.Task{{Name: "each", Cron: everySecond, On: sundial.OnEach, Func: nothing}}
-	for i := range 400 {
+	for i := range 1200 { // more than work at once
 		tasks = append(tasks, sundial.Task{Name: fmt.Sprint("t", i), Every: "5s", Func: nothing})
 	}
 	simulate(t, only(tasks...), func(t *testing.T, c cluster) {

@@ -15,7 +15,6 @@ import (
 	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/internal/batch"
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
-	"github.com/sundial-cron/sundial/runtime/internal/crew"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
 	"github.com/sundial-cron/sundial/runtime/internal/timetable"
 )
@@ -23,9 +22,6 @@ import (
 const (
 	// cancelGrace is how long cancelled runs get to return.
 	cancelGrace = 5 * time.Second
-	// crewSize is how many tasks at once wait for the store or the lock server. More would make
-	// larger batches, but their stacks would no longer fit in the processor's cache.
-	crewSize = 160
 )
 
 // A node is one call of [Scheduler.Run].
@@ -41,10 +37,11 @@ type node struct {
 	table *timetable.Timetable[*task]
 	heart heart
 
+	locker backend.BatchLocker
 	loader *batch.Batcher[string, backend.Record]
 	writer *batch.Batcher[backend.Write, backend.Result]
 
-	crew    *crew.Crew
+	stages
 	busy    atomic.Int64 // turns under way, and goroutines that attend to runs
 	idle    signal       // busy has fallen to zero
 	running atomic.Int64
@@ -62,19 +59,21 @@ type node struct {
 }
 
 func newNode(ctx context.Context, s *Scheduler) *node {
-	return &node{
+	n := &node{
 		Scheduler: s,
 		id:        strings.ToLower(rand.Text()[:10]),
 		base:      context.WithoutCancel(ctx),
 		table:     timetable.New[*task](s.clock),
 		heart:     heart{poked: newSignal(), lockChores: newSignal()},
+		locker:    batching(s.config.Locker),
 		loader:    s.store.Loader(),
 		writer:    s.store.Writer(),
-		crew:      crew.New(crewSize),
 		idle:      newSignal(),
 		draining:  make(chan struct{}),
 		stopped:   make(chan struct{}),
 	}
+	n.stages = n.newStages()
+	return n
 }
 
 // live is the whole life of a node: join, serve until ctx ends, drain, leave.

@@ -1,10 +1,7 @@
 package sundial
 
 import (
-	"context"
 	"fmt"
-	"math/rand/v2"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -43,6 +40,8 @@ type task struct {
 	calls   atomic.Int32
 	running atomic.Pointer[attempt]
 	// These belong to the present turn.
+	attempt  *attempt     // while it holds the mutex
+	wake     clock.Millis // when the next turn is, once that is known
 	nextTick clock.Millis // when it falls due, if the last turn ended with a run
 	waiting  waiting
 }
@@ -101,72 +100,6 @@ func (n *node) planFor(t *task) policy.Plan {
 	return plan
 }
 
-// update makes a decision about the task and writes it, deciding again after each lost race.
-// While the store does not answer it keeps sending the same write, until giveUp is closed;
-// with a nil giveUp it tries once.
-func (n *node) update(t *task, giveUp <-chan struct{}, decide func(*policy.State) policy.Step) (policy.Step, error) {
-	t.updating <- struct{}{}
-	defer func() { <-t.updating }()
-
-	if t.stale.Swap(false) {
-		if err := n.load(t, giveUp); err != nil {
-			t.stale.Store(true)
-			return policy.Step{}, err
-		}
-	}
-	for conflicts := 0; ; conflicts++ {
-		known := &t.copy
-		step := decide(&known.State)
-		if !step.Changed && !known.restored {
-			return step, nil
-		}
-		if known.restored && step.Event == nil && len(step.State.Open()) > 0 { // the owner may have no other reason to look
-			step.Event = policy.Event{At: n.clock.Now(), Actor: ownActor, Action: "restore", Key: t.def.Key, Task: t.def.Name, Detail: "an open run"}.Encode()
-		}
-		write := writeOf(t.key, known.version, &step)
-		result, err := insist(n, giveUp, n.writer.Do, write)
-		if err == nil && !result.Conflict {
-			t.remember(&taskCopy{State: step.State, version: write.New})
-			n.announce(t, &step)
-			return step, nil
-		}
-		if err == nil {
-			err = n.adopt(t, result.Current)
-		}
-		if err != nil {
-			t.stale.Store(true)
-			return policy.Step{}, err
-		}
-		if conflicts > 2 { // under on=each, all nodes write one record at the same instant
-			sleep(rand.N(clock.Millis(min(conflicts*2, 50))), giveUp)
-		}
-	}
-}
-
-// states holds what the encoder is given, which would otherwise be allocated for each write.
-var states = sync.Pool{New: func() any { return new(policy.State) }}
-
-func writeOf(key string, old int64, step *policy.Step) backend.Write {
-	state := states.Get().(*policy.State)
-	defer states.Put(state)
-	*state = step.State
-	write := backend.Write{Key: key, Old: old, New: storage.NewVersion(), Value: codec.Encode(state), Drop: step.Dropped, Event: step.Event}
-	for _, entry := range step.Added {
-		if !slices.Contains(step.Dropped, entry.ID) { // a tiny cap can push out an entry of the same write
-			write.Put = append(write.Put, backend.Entry{ID: entry.ID, Value: codec.Encode(entry.Record)})
-		}
-	}
-	return write
-}
-
-func (n *node) load(t *task, giveUp <-chan struct{}) error {
-	record, err := insist(n, giveUp, n.loader.Do, t.key)
-	if err != nil {
-		return err
-	}
-	return n.adopt(t, record)
-}
-
 // adopt makes a stored record the node's copy, keeping whatever the store has forgotten.
 func (n *node) adopt(t *task, record backend.Record) error {
 	known := &t.copy
@@ -192,17 +125,3 @@ func (n *node) adopt(t *task, record backend.Record) error {
 	t.remember(next)
 	return nil
 }
-
-// insist repeats a batched call until the store answers it, or giveUp is closed.
-func insist[In, Out any](n *node, giveUp <-chan struct{}, call func(context.Context, In) (Out, error), item In) (Out, error) {
-	for wait := backoff(0); ; wait = backoff(wait) {
-		out, err := call(context.Background(), item)
-		n.report(&n.troubles.records, err)
-		if err == nil || giveUp == nil || !sleep(wait, giveUp) {
-			return out, err
-		}
-	}
-}
-
-// backoff returns the wait that follows the given one, or the first wait for zero.
-func backoff(last clock.Millis) clock.Millis { return min(max(2*last, 20), policy.Poll) }

@@ -1,113 +1,127 @@
 package sundial
 
 import (
-	"context"
-	"time"
-
+	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
+	"github.com/sundial-cron/sundial/runtime/internal/crew"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
 )
 
-// This file follows one tick, from the timetable's call to the release of its mutex.
+// This file follows a tick, from the timetable's call to the release of its mutex:
 //
-// A task has one turn at a time, in two halves around its function: begin and finish. The crew
-// does many halves at once, so their calls of the store and the lock server travel in batches.
+//	due -> look -> lock -> claim -> the function -> record -> unlock -> endTurn
+//
+// That is a turn, and a task has one at a time. From lock to unlock it is the guard, the outermost
+// advice. Each stage takes a batch of the tasks that wait for it, and calls a server once for all.
+
+const (
+	// batchSize is how many tasks go through a stage together. More would save round trips, but
+	// would no longer fit in the processor's cache.
+	batchSize = 256
+	// maxAtWork bounds the tasks that wait for a server. It lets one batch be worked on while another travels.
+	maxAtWork = 2 * batchSize
+)
+
+// stages holds the tasks that wait for each stage.
+type stages struct{ toLook, toLock, toClaim, toRecord, toUnlock *crew.Stage[*task] }
+
+func (n *node) newStages() stages {
+	c := crew.New[*task](batchSize, maxAtWork)
+	// In order of urgency: a wave's ticks all start before its outcomes are recorded.
+	return stages{
+		toClaim: c.Stage(n.claim), toLock: c.Stage(n.lock), toLook: c.Stage(n.look),
+		toUnlock: c.Stage(n.unlock), toRecord: c.Stage(n.record),
+	}
+}
 
 // due is called by the timetable.
 func (n *node) due(t *task) {
 	if x := t.running.Load(); x != nil {
 		x.attendSoon()
-	} else if t.calls.Add(1) == 1 {
-		n.busy.Add(1)
-		n.crew.First((*beginning)(t))
+		return
+	}
+	if t.calls.Add(1) > 1 {
+		return // its turn is under way
+	}
+	if n.busy.Add(1); t.tickIsDue(n.clock.Now()) {
+		n.toLock.Add(t)
+	} else {
+		n.toLook.Add(t)
 	}
 }
 
-// begin opens the guard, which is the outermost advice: it takes the task's mutex, claims the
-// tick, and starts the function.
-func (n *node) begin(t *task) {
-	if !t.tickIsDue(n.clock.Now()) {
-		if step := n.decide(t, false); !step.NeedsMutex {
-			t.waiting = waiting{}
-			n.endTurn(t, step.Wake)
+// look does what needs no mutex, and finds the tasks that have something to start.
+func (n *node) look(tasks []*task) {
+	n.decide(tasks, func(t *task, step *policy.Step) {
+		if step.NeedsMutex {
+			n.toLock.Add(t)
 			return
 		}
-	}
-
-	x := newAttempt(t)
-	if !n.acquire(x) {
-		n.endTurn(t, n.waitForMutex(t))
-		return
-	}
-	if t.known().Lane.Run != nil {
-		t.stale.Store(true) // that run has most likely ended, now that its mutex is free
-	}
-	step := n.decide(t, true)
-	if step.Start == nil {
-		n.release(x)
+		t.waiting = waiting{}
 		n.endTurn(t, step.Wake)
-		return
-	}
-	t.waiting = waiting{}
-	x.run, x.previousSuccess = step.Start, step.State.LastGoodTick
-
-	go func() {
-		defer n.crew.Later((*finishing)(x)) // the wave's other tasks start first
-		if x.guarded() && !n.mayBePaused(x) {
-			x.perform()
-		}
-	}()
-}
-
-// finish closes the guard. It records the outcome before it releases the mutex, so a free mutex
-// beside an open run always means that the run was lost.
-func (n *node) finish(x *attempt) {
-	step := n.write(x.task, func(state *policy.State, plan policy.Plan, now clock.Millis) policy.Step {
-		if x.ending.Outcome == 0 { // after a stall or a freeze the claim was in doubt, so the function was not called
-			return policy.Unclaim(state, plan, x.run.Fence, now)
-		}
-		return policy.Close(state, plan, &x.ending, now)
 	})
-	n.release(x)
-	x.task.nextTick = step.NextTick
-	n.endTurn(x.task, step.Wake)
 }
 
-// acquire takes the task's mutex, and has the watchdog keep it.
-func (n *node) acquire(x *attempt) bool {
-	t := x.task
-	if t.def.OnEach { // the guard is local: one turn at a time, and no survivor of an earlier Run
-		return !t.job.inFunction.Load()
-	}
-	if n.troubles.locker.get() != nil { // a silent server would hold up the whole crew; see probeLockServer
-		return false
-	}
-	lock, ok, err := n.config.Locker.TryLock(context.Background(), n.config.App, t.key, n.config.Lease)
-	if n.lockServerAnswered(err); ok {
-		x.lock = lock
-		x.watchdog.Start(lock, x)
-	}
-	return ok
-}
-
-// guarded reports whether the mutex has been held all along. Safe alone would not do: a late
-// renewal can make it true again after the alarm has cancelled the context.
-func (x *attempt) guarded() bool { return (x.lock == nil || x.watchdog.Safe()) && x.Err() == nil }
-
-// release keeps trying to unlock, since a mutex left behind would block its task for a lease.
-func (n *node) release(x *attempt) {
-	x.cancel(nil)
-	if x.lock == nil {
-		return
-	}
-	x.watchdog.Stop()
-	for wait := backoff(0); ; wait = backoff(wait) {
-		err := x.lock.Unlock(context.Background())
-		n.lockServerAnswered(err)
-		if err == nil || !time.Now().Before(x.lock.Until()) || !sleep(wait, n.stopped) {
+// lock takes each task's mutex.
+func (n *node) lock(tasks []*task) {
+	var refused []*task
+	n.acquire(tasks, func(t *task, lock backend.Lock, ok bool) {
+		if !ok {
+			refused = append(refused, t)
 			return
 		}
-	}
+		if t.known().Lane.Run != nil {
+			t.stale.Store(true) // that run has most likely ended, now that its mutex is free
+		}
+		t.attempt = newAttempt(t, lock)
+		n.toClaim.Add(t)
+	})
+	n.waitForMutexes(refused)
+}
+
+// claim claims each task's tick, and starts its function.
+func (n *node) claim(tasks []*task) {
+	n.decide(tasks, func(t *task, step *policy.Step) {
+		if step.Start == nil {
+			t.wake = step.Wake
+			n.toUnlock.Add(t)
+			return
+		}
+		x := t.attempt
+		t.waiting, x.run, x.previousSuccess = waiting{}, step.Start, step.State.LastGoodTick
+		go func() {
+			defer n.toRecord.Add(t)
+			if x.guarded() && !n.mayBePaused(x) {
+				x.perform()
+			}
+		}()
+	})
+}
+
+// record writes each outcome before its mutex is released, so a free mutex beside an open run
+// always means that the run was lost.
+func (n *node) record(tasks []*task) {
+	n.updateAll(tasks, n.stopped, func(t *task, state *policy.State) policy.Step {
+		x := t.attempt
+		if x.ending.Outcome == 0 { // after a stall or a freeze the claim was in doubt, so the function was not called
+			return policy.Unclaim(state, n.planFor(t), x.run.Fence, n.clock.Now())
+		}
+		return policy.Close(state, n.planFor(t), &x.ending, n.clock.Now())
+	}, func(t *task, step *policy.Step, err error) {
+		if err != nil {
+			n.log.Error("could not record a run", "task", t.def.Name, "error", err)
+		}
+		t.nextTick, t.wake = step.NextTick, step.Wake
+		n.toUnlock.Add(t)
+	})
+}
+
+// unlock releases each task's mutex.
+func (n *node) unlock(tasks []*task) {
+	n.release(tasks, func(t *task) {
+		t.attempt = nil
+		n.endTurn(t, t.wake)
+	})
 }
 
 // endTurn puts the task back in the timetable.
@@ -119,53 +133,39 @@ func (n *node) endTurn(t *task, wake clock.Millis) {
 	n.workDone()
 }
 
-// decide asks the policy what to do, and writes it down. With the mutex, that may claim a tick.
-func (n *node) decide(t *task, guarded bool) policy.Step {
+// decide asks the policy what each task is to do, and writes it down. With the mutex, that may claim a tick.
+func (n *node) decide(tasks []*task, then func(*task, *policy.Step)) {
 	if closed(n.draining) {
-		return policy.Step{Wake: clock.Never}
+		for _, t := range tasks {
+			then(t, &policy.Step{Wake: clock.Never})
+		}
+		return
 	}
-	var claim *policy.Record
-	step, err := n.update(t, n.draining, func(state *policy.State) policy.Step {
-		plan, now := n.planFor(t), n.clock.Now()
-		open := state.LaneOf(&plan).Run
-		switch {
-		case claim != nil && open != nil && open.NodeID == n.id && open.Fence == claim.Fence:
-			return policy.Step{State: *state, Start: open} // the claim was written, but its answer was lost
-		case !t.owned.Load() || n.witness.Load() != nil:
-			return policy.Step{State: *state, Wake: clock.Never} // the heartbeat will wake it
-		case !n.informed(now):
-			return n.awaitNews(state)
-		case guarded:
-			plan.Guarded, plan.Unguarded = true, t.waiting.unguardedFor(open, now)
+	n.updateAll(tasks, n.draining, n.nextStep, func(t *task, step *policy.Step, err error) {
+		if err != nil {
+			step.Wake = n.clock.Now() + policy.Poll
 		}
-		step := policy.Next(state, plan, now)
-		if claim = step.Start; claim != nil {
-			t.claimed = claim.Fence
-		}
-		return step
+		then(t, step)
 	})
-	if err != nil {
-		return policy.Step{Wake: n.clock.Now() + policy.Poll}
+}
+
+func (n *node) nextStep(t *task, state *policy.State) policy.Step {
+	plan, now, x := n.planFor(t), n.clock.Now(), t.attempt
+	open := state.LaneOf(&plan).Run
+	switch {
+	case x != nil && x.run != nil && open != nil && open.NodeID == n.id && open.Fence == x.run.Fence:
+		return policy.Step{State: *state, Start: open} // the claim was written, but its answer was lost
+	case !t.owned.Load() || n.witness.Load() != nil:
+		return policy.Step{State: *state, Wake: clock.Never} // the heartbeat will wake it
+	case !n.informed(now):
+		return n.awaitNews(state)
+	case x == nil:
+		return policy.Next(state, plan, now)
+	}
+	plan.Guarded, plan.Unguarded = true, t.waiting.unguardedFor(open, now)
+	step := policy.Next(state, plan, now)
+	if x.run = step.Start; x.run != nil {
+		t.claimed = x.run.Fence
 	}
 	return step
 }
-
-// write updates a task about this node's own attempt, for as long as the node lives.
-func (n *node) write(t *task, decide func(*policy.State, policy.Plan, clock.Millis) policy.Step) policy.Step {
-	step, err := n.update(t, n.stopped, func(state *policy.State) policy.Step {
-		return decide(state, n.planFor(t), n.clock.Now())
-	})
-	if err != nil {
-		n.log.Error("could not record a run", "task", t.def.Name, "error", err)
-	}
-	return step
-}
-
-// The two halves of a turn, as jobs for the crew.
-type (
-	beginning task
-	finishing attempt
-)
-
-func (b *beginning) Do() { b.node.begin((*task)(b)) }
-func (f *finishing) Do() { f.node.finish((*attempt)(f)) }

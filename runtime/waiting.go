@@ -15,22 +15,34 @@ type waiting struct {
 	fence     int64
 }
 
-// waitForMutex returns when to try again. A mutex that is taken proves nothing about the tick,
-// which stays due until the record shows a claim.
-func (n *node) waitForMutex(t *task) clock.Millis {
-	w, now := &t.waiting, n.clock.Now()
-	switch open := t.known().Lane.Run; {
-	case w.blockedSince == 0 || open != nil && open.Outcome == policy.Running:
-		w.blockedSince = now
-	case now-w.blockedSince > 2*n.lease:
-		if step, err := n.update(t, n.draining, policy.MarkOverdue); err == nil && step.Changed {
-			n.log.Warn("task is overdue: its mutex cannot be taken", "task", t.def.Name)
-			n.emit(Event{Kind: EventOverdue, Record: Record{Task: t.def.Name, Outcome: Waiting, ScheduledAt: w.blockedSince.Time()}})
-		}
+// waitForMutexes ends the turns of tasks whose mutexes were refused, to try again soon. A mutex that
+// is taken proves nothing about the tick, which stays due until the record shows a claim.
+func (n *node) waitForMutexes(tasks []*task) {
+	now := n.clock.Now()
+	tryAgain := func(t *task) {
+		t.stale.Store(true)
+		t.waiting.last = backoff(t.waiting.last)
+		n.endTurn(t, now+t.waiting.last)
 	}
-	t.stale.Store(true)
-	w.last = backoff(w.last)
-	return now + w.last
+	var overdue []*task
+	for _, t := range tasks {
+		switch w, open := &t.waiting, t.known().Lane.Run; {
+		case w.blockedSince == 0 || open != nil && open.Outcome == policy.Running:
+			w.blockedSince = now
+		case now-w.blockedSince > 2*n.lease:
+			overdue = append(overdue, t)
+			continue
+		}
+		tryAgain(t)
+	}
+	markOverdue := func(_ *task, state *policy.State) policy.Step { return policy.MarkOverdue(state) }
+	n.updateAll(overdue, n.draining, markOverdue, func(t *task, step *policy.Step, _ error) {
+		if step.Changed {
+			n.log.Warn("task is overdue: its mutex cannot be taken", "task", t.def.Name)
+			n.emit(Event{Kind: EventOverdue, Record: Record{Task: t.def.Name, Outcome: Waiting, ScheduledAt: t.waiting.blockedSince.Time()}})
+		}
+		tryAgain(t)
+	})
 }
 
 // unguardedFor returns how long the open run has been known to be without its mutex.

@@ -17,6 +17,19 @@ type Locker interface {
 	TryLock(ctx context.Context, app, name string, ttl time.Duration) (lock Lock, ok bool, err error)
 }
 
+// A BatchLocker is a Locker that takes and frees many mutexes in one call. The runtime then uses
+// these methods for the mutexes of tasks, which spares it a goroutine for each.
+type BatchLocker interface {
+	Locker
+
+	// TryLockAll is TryLock for up to [MaxBatch] distinct names. It returns one Lock for each, in order,
+	// even with an error; that of a mutex which it did not get is nil.
+	TryLockAll(ctx context.Context, app string, names []string, ttl time.Duration) ([]Lock, error)
+
+	// UnlockAll is Unlock for up to [MaxBatch] of this locker's Locks, all of one app.
+	UnlockAll(ctx context.Context, locks []Lock) error
+}
+
 // A Lock is one holding of a mutex. Its methods are called from one goroutine at a time.
 type Lock interface {
 	// Until is the moment, on this process's monotonic clock, before which nobody else can take the mutex.

@@ -16,7 +16,8 @@ const (
 	patience = 30 * time.Second // for what is sure to happen, even on a busy machine
 )
 
-// Locker tests a [backend.Locker]. Each call of connect returns a new client of the same server.
+// Locker tests a [backend.Locker], and its batches if it is a [backend.BatchLocker].
+// Each call of connect returns a new client of the same server.
 // It asks for ttls of 1 s and 20 s, and wants a mutex that is not extended to expire even though
 // its client lives. It takes about three seconds.
 func Locker(t *testing.T, connect func(*testing.T) backend.Locker) {
@@ -24,6 +25,12 @@ func Locker(t *testing.T, connect func(*testing.T) backend.Locker) {
 	t.Run("Busy", func(t *testing.T) { fixture(t).busy() })
 	t.Run("AwkwardNames", func(t *testing.T) { fixture(t).takeAll(awkwardNames) })
 	t.Run("Wave", func(t *testing.T) { fixture(t).takeAll(numbered(backend.MaxBatch + 200)) })
+	if _, ok := connect(t).(backend.BatchLocker); ok {
+		t.Run("Batches", func(t *testing.T) {
+			fixture(t).batches(awkwardNames)
+			fixture(t).batches(numbered(backend.MaxBatch))
+		})
+	}
 	t.Run("AppsApart", func(t *testing.T) { fixture(t).appsApart() })
 	t.Run("MutualExclusion", func(t *testing.T) { fixture(t).mutualExclusion() })
 	runAll(t, fixture, map[string]func(lockerTest){

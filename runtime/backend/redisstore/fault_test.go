@@ -50,11 +50,17 @@ func TestLostReplies(t *testing.T) {
 	take(t, store, "other", longTTL)
 
 	var lock backend.Lock
+	var locks []backend.Lock
 	for i, call := range []func(){
 		func() { apply(t, store, write(2)) },
 		func() { lock = take(t, store, "job", longTTL); wantBusy(t, rival, "job") },
 		func() { wantExtend(t, lock, true) },
 		func() { check(t, lock.Unlock(t.Context())); take(t, rival, "job", longTTL) },
+		func() {
+			locks = must(store.TryLockAll(t.Context(), app, []string{"a", "b"}, longTTL))(t)
+			wantBusy(t, rival, "b")
+		},
+		func() { check(t, store.UnlockAll(t.Context(), locks)); take(t, rival, "b", longTTL) },
 	} {
 		lose.Store(true)
 		if call(); lose.Load() {
@@ -67,6 +73,24 @@ func TestLostReplies(t *testing.T) {
 }
 
 func TestAbandonedAttemptLeavesNoMutex(t *testing.T) {
+	abandon(t, func(ctx context.Context, store *redisstore.Store) error {
+		_, _, err := store.TryLock(ctx, app, "job", time.Hour)
+		return err
+	})
+}
+
+func TestAbandonedBatchLeavesNoMutex(t *testing.T) {
+	abandon(t, func(ctx context.Context, store *redisstore.Store) error {
+		locks, err := store.TryLockAll(ctx, app, []string{"a", "job", "b"}, time.Hour)
+		if !slices.Equal(locks, make([]backend.Lock, 3)) {
+			t.Errorf("a cancelled attempt got %v", locks)
+		}
+		return err
+	})
+}
+
+func abandon(t *testing.T, try func(context.Context, *redisstore.Store) error) {
+	t.Helper()
 	_, direct := start(t)
 	proxy := testserver.ProxyFor(t, direct.Options().Addr)
 	store := redisstore.New(connect(t, proxy.Addr))
@@ -76,10 +100,7 @@ func TestAbandonedAttemptLeavesNoMutex(t *testing.T) {
 	proxy.HoldReplies()
 	ctx, cancel := context.WithCancel(t.Context())
 	failed := make(chan error)
-	go func() {
-		_, _, err := store.TryLock(ctx, app, "job", time.Hour)
-		failed <- err
-	}()
+	go func() { failed <- try(ctx, store) }()
 	eventually(t, "the attempt arrives", exists)
 	cancel()
 	if err := <-failed; err == nil {
@@ -141,6 +162,17 @@ func TestWaveTravelsTogetherBehindRenewals(t *testing.T) {
 	}
 }
 
+func TestABatchIsOneRoundTrip(t *testing.T) {
+	store, client := start(t)
+	take(t, store, "1", time.Hour)
+	var g gate
+	client.AddHook(&g)
+	locks := must(store.TryLockAll(t.Context(), app, []string{"0", "1", "2"}, time.Hour))(t)
+	if trips := g.arrived.Load(); trips != 1 || locks[0] == nil || locks[1] != nil || locks[2] == nil {
+		t.Errorf("%d round trips got %v", trips, locks)
+	}
+}
+
 // The client here waits for ever, so the calls end only if the store ends them.
 func TestSilentServer(t *testing.T) {
 	const ttl = 2 * time.Second
@@ -191,10 +223,13 @@ func TestEveryCallEndsWithinTTL(t *testing.T) {
 		var calls sync.WaitGroup
 		for i := range 50 {
 			extended, unlocked := take(t, store, "a", longTTL), take(t, store, "b", longTTL)
+			batch := must(store.TryLockAll(ctx, app, []string{"g", "h"}, longTTL))(t)
 			for _, call := range []func() error{
 				func() error { _, _, err := store.TryLock(ctx, app, "c", longTTL); return err },
 				func() error { _, err := extended.Extend(ctx); return err },
 				func() error { return unlocked.Unlock(ctx) },
+				func() error { _, err := store.TryLockAll(ctx, app, []string{"d", "e", "f"}, longTTL); return err },
+				func() error { return store.UnlockAll(ctx, batch) },
 			} {
 				calls.Go(func() {
 					time.Sleep(time.Duration(i+1) * longTTL / 20)

@@ -2,11 +2,9 @@ package redisstore
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/binary"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"sync"
 	"time"
 
@@ -64,60 +62,58 @@ func (l *locker) lane(id laneID) *lane {
 	return as[*lane](found)
 }
 
-const tokenSize = 20
-
-// newToken returns 120 random bits. They need only be unique, and the generator is seeded by the operating system.
-func newToken() (string, error) {
-	var bits [16]byte
-	var token [tokenSize]byte
-	binary.LittleEndian.PutUint64(bits[:], rand.Uint64())
-	binary.LittleEndian.PutUint64(bits[8:], rand.Uint64())
-	base64.RawURLEncoding.Encode(token[:], bits[:15])
-	return string(token[:]), nil
-}
+// newToken never fails; its type is redsync's.
+func newToken() (string, error) { return rand.Text(), nil }
 
 // TryLock implements [backend.Locker].
 func (l *locker) TryLock(ctx context.Context, app, name string, ttl time.Duration) (backend.Lock, bool, error) {
-	if ttl < time.Millisecond {
-		return nil, false, fmt.Errorf("redis: a mutex needs a ttl of at least 1ms, not %v", ttl)
+	if err := checkTTL(ttl); err != nil {
+		return nil, false, err
 	}
 	lane := l.lane(laneID{app, ttl})
 	mutex := lane.redsync.NewMutex(lane.prefix+name, lane.options...)
 	if err := mutex.TryLockContext(ctx); err != nil {
-		return nil, false, l.failure(err)
+		return nil, false, lane.failure(err)
 	}
-	return &lock{mutex, l}, true, nil
+	return &lock{mutex, lane}, true, nil
+}
+
+func checkTTL(ttl time.Duration) error {
+	if ttl < time.Millisecond {
+		return fmt.Errorf("redis: a mutex needs a ttl of at least 1ms, not %v", ttl)
+	}
+	return nil
 }
 
 // failure returns nil if redsync's error only says that the mutex is not ours.
-func (l *locker) failure(err error) error {
+func (l *lane) failure(err error) error {
 	if _, taken := errors.AsType[*redsync.ErrTaken](err); taken {
 		return nil
 	}
-	if cause, ok := errors.AsType[*redsync.RedisError](err); ok && len(l.clients) == 1 {
+	if cause, ok := errors.AsType[*redsync.RedisError](err); ok && len(l.pools) == 1 {
 		return cause.Err // redsync's "node #0" would read as one of Sundial's nodes
 	}
 	return err
 }
 
 type lock struct {
-	mutex  *redsync.Mutex
-	locker *locker
+	mutex *redsync.Mutex
+	lane  *lane
 }
 
 func (l *lock) Until() time.Time { return l.mutex.Until() }
 
 func (l *lock) Extend(ctx context.Context) (bool, error) {
 	held, err := l.mutex.ExtendContext(ctx)
-	return held, l.locker.failure(err)
+	return held, l.lane.failure(err)
 }
 
 func (l *lock) Unlock(ctx context.Context) error {
-	if len(l.locker.clients) > 1 { // the release still goes to a silent server, but no goroutine waits for it
+	if len(l.lane.pools) > 1 { // the release still goes to a silent server, but no goroutine waits for it
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(ctx)
 		defer cancel()
 	}
 	_, err := l.mutex.UnlockContext(ctx)
-	return l.locker.failure(err)
+	return l.lane.failure(err)
 }

@@ -2,7 +2,6 @@ package redisstore
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 	"time"
 
@@ -51,15 +50,13 @@ func newPool(client redis.UniversalClient, ttl time.Duration) *pool {
 // send reports, for each command, whether the server refused it.
 func (p *pool) send(ctx context.Context, commands []command) ([]bool, error) {
 	keys := make([]string, len(commands))
-	tokens := make([]byte, 0, len(commands)*tokenSize)
-	args := []any{p.ttl.Milliseconds(), nil}
+	args := []any{p.ttl.Milliseconds()}
 	for i, c := range commands {
-		keys[i], tokens = c.key, append(tokens, c.token...)
-		if i+1 == len(commands) || commands[i+1].action != c.action {
-			args = append(args, string(c.action), i+1)
+		keys[i] = c.key
+		if i+1 == len(commands) || commands[i+1].action != c.action || commands[i+1].token != c.token {
+			args = append(args, string(c.action), c.token, i+1)
 		}
 	}
-	args[1] = tokens
 	p.silentSince.CompareAndSwap(nil, new(time.Now()))
 	indexes, err := run(ctx, p.client, mutexScript, keys, args)
 	if err != nil {
@@ -78,49 +75,26 @@ func (p *pool) silentFor(span time.Duration) bool {
 	return since != nil && time.Since(*since) >= span
 }
 
-func (p *pool) Get(ctx context.Context) (redsyncredis.Conn, error) { return &conn{p, ctx}, nil }
-
-// A conn carries one call's context, as redsync's interface demands.
-type conn struct {
-	pool *pool
-	ctx  context.Context
+// Get returns the conn that ctx brings, or else one that sends each command with the next batch.
+func (p *pool) Get(ctx context.Context) (redsyncredis.Conn, error) {
+	if c, ok := ctx.Value(connKey{}).(conn); ok {
+		return c, nil
+	}
+	return conn(func(c command) (bool, error) { return p.carry(ctx, c) }), nil
 }
 
-func (c *conn) SetNX(key, token string, _ time.Duration) (bool, error) {
-	if c.ctx.Err() != nil { // the attempt is over, and its release may have gone ahead
-		return false, context.Cause(c.ctx)
+func (p *pool) carry(ctx context.Context, c command) (refused bool, err error) {
+	switch c.action {
+	case extend:
+		return p.renewals.Do(ctx, c)
+	case release:
+		return p.turns.Do(ctx, c)
 	}
-	refused, err := c.pool.turns.Do(c.ctx, command{acquire, key, token})
-	if err != nil {
-		return false, err
+	if ctx.Err() != nil { // the attempt is over, and its release may have gone ahead
+		return false, context.Cause(ctx)
 	}
-	vote(c.ctx, !refused)
-	return !refused, nil
+	if refused, err = p.turns.Do(ctx, c); err == nil {
+		vote(ctx, !refused)
+	}
+	return refused, err
 }
-
-// Eval stands in for redsync's two scripts, which it tells apart by their arguments.
-func (c *conn) Eval(_ *redsyncredis.Script, args ...any) (any, error) {
-	var refused bool
-	var err error
-	switch len(args) {
-	case 2: // key and token. It is never refused: either way, the token is no longer there.
-		refused, err = c.pool.turns.Do(c.ctx, command{release, as[string](args[0]), as[string](args[1])})
-	case 3: // key, token and ttl
-		refused, err = c.pool.renewals.Do(c.ctx, command{extend, as[string](args[0]), as[string](args[1])})
-	default:
-		err = errors.ErrUnsupported
-	}
-	if refused || err != nil {
-		return int64(0), err
-	}
-	return int64(1), nil
-}
-
-func (*conn) Close() error { return nil }
-
-// A mutex that is only tried, extended and unlocked calls none of these.
-
-func (*conn) Get(string) (string, error)            { return "", errors.ErrUnsupported }
-func (*conn) Set(string, string) (bool, error)      { return false, errors.ErrUnsupported }
-func (*conn) PTTL(string) (time.Duration, error)    { return 0, errors.ErrUnsupported }
-func (*conn) ScriptLoad(*redsyncredis.Script) error { return errors.ErrUnsupported }

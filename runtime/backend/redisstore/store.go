@@ -29,15 +29,15 @@ import (
 	"github.com/sundial-cron/sundial/runtime/backend"
 )
 
-// A Store is a [backend.Store] and a [backend.Locker] on Redis. Make one with [New].
+// A Store is a [backend.Store] and a [backend.BatchLocker] on Redis. Make one with [New].
 type Store struct {
 	*locker
 	client redis.UniversalClient
 }
 
 var (
-	_ backend.Store  = (*Store)(nil)
-	_ backend.Locker = (*Store)(nil)
+	_ backend.Store       = (*Store)(nil)
+	_ backend.BatchLocker = (*Store)(nil)
 )
 
 // New returns a Store that reaches Redis through client, with its credentials, TLS and failover.

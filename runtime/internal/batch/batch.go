@@ -44,36 +44,45 @@ func New[In, Out any](limit int, timeout time.Duration, send func(context.Contex
 
 // Do sends item with the next batch and returns its result. If ctx ends first, the item may still be sent.
 func (b *Batcher[In, Out]) Do(ctx context.Context, item In) (out Out, err error) {
-	l, index := b.join(item)
+	outs, err := b.DoAll(ctx, []In{item})
+	if err != nil {
+		return out, err
+	}
+	return outs[0], nil
+}
+
+// DoAll is like [Batcher.Do] for up to limit items, which travel in one batch.
+func (b *Batcher[In, Out]) DoAll(ctx context.Context, items []In) ([]Out, error) {
+	l, index := b.join(items)
 	if ended := ctx.Done(); ended == nil {
 		<-l.done // much cheaper than a select
 	} else {
 		select {
 		case <-l.done:
 		case <-ended:
-			return out, context.Cause(ctx)
+			return nil, context.Cause(ctx)
 		}
 	}
 	if l.err != nil {
-		return out, l.err
+		return nil, l.err
 	}
-	return l.out[index], nil
+	return l.out[index:][:len(items)], nil
 }
 
-func (b *Batcher[In, Out]) join(item In) (l *load[In, Out], index int) {
+func (b *Batcher[In, Out]) join(items []In) (l *load[In, Out], index int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if n := len(b.waiting); n == 0 || len(b.waiting[n-1].in) == b.limit {
+	if n := len(b.waiting); n == 0 || len(b.waiting[n-1].in)+len(items) > b.limit {
 		b.waiting = append(b.waiting, &load[In, Out]{in: b.spare, opened: time.Now(), done: make(chan struct{})})
 		b.spare = nil
 	}
 	l = b.waiting[len(b.waiting)-1]
-	l.in = append(l.in, item)
+	l.in = append(l.in, items...)
 	if !b.sending {
 		b.sending = true
 		go b.drain()
 	}
-	return l, len(l.in) - 1
+	return l, len(l.in) - len(items)
 }
 
 func (b *Batcher[In, Out]) drain() {

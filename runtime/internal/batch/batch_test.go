@@ -96,6 +96,23 @@ func TestCallsGatherInOrderAndFailTogether(t *testing.T) {
 	})
 }
 
+func TestItemsOfOneCallStayTogether(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{latency: time.Second}
+		b := batch.New(4, time.Minute, s.send)
+		for _, items := range [][]int{{1}, {2}, {3, 4}, {5, 6}, {7, 8}} {
+			go func() {
+				out, err := b.DoAll(t.Context(), items)
+				if err != nil || !slices.EqualFunc(items, out, func(item, out int) bool { return out == 2*item }) {
+					t.Errorf("DoAll(%v) = %v, %v", items, out, err)
+				}
+			}()
+			synctest.Wait()
+		}
+		s.want(t, "[[1] [2 3 4] [5 6 7 8]]")
+	})
+}
+
 func TestSilentServerBuildsNoQueue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const timeout = 10 * time.Second

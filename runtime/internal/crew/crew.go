@@ -1,91 +1,91 @@
-// Package crew works through a wave of jobs with a bounded number of goroutines.
+// Package crew takes a wave of items through a series of stages, a batch at a time.
 //
-// A goroutine for each of thousands of jobs would spend more on growing and scanning its stack
-// than on the job. A few hundred are enough to fill the batches that the jobs wait for.
+// One goroutine that works through a batch keeps its stack and its code in the processor's
+// cache, and calls a server once for all. A goroutine for each item does neither.
 package crew
 
-import "sync"
+import (
+	"runtime"
+	"slices"
+	"sync"
+)
 
-// A Job is some work that may wait for a server, but not for long.
-type Job interface{ Do() }
+// A Crew works on the items that wait at its stages. With none it has no goroutines.
+type Crew[T any] struct {
+	batch, limit int
 
-// A Crew does jobs in two queues. With no jobs it has no goroutines.
-type Crew struct {
-	limit int
-
-	mu           sync.Mutex
-	workers      int
-	first, later queue
+	mu        sync.Mutex
+	stages    []*Stage[T]
+	waiting   int  // items at all stages
+	atWork    int  // items in the batches under way
+	gathering bool // a goroutine is about to take a batch
 }
 
-// New returns a Crew that does at most limit jobs at a time.
-func New(limit int) *Crew { return &Crew{limit: limit} }
+// New returns a Crew that takes up to batch items at a time, whenever fewer than limit are being
+// worked on. So a batch that waits for a server holds up no other until then.
+func New[T any](batch, limit int) *Crew[T] { return &Crew[T]{batch: batch, limit: limit} }
 
-// First adds a job that goes ahead of all those added by Later.
-func (c *Crew) First(job Job) { c.add(&c.first, job) }
+// A Stage is one kind of work, and the items that wait for it.
+type Stage[T any] struct {
+	crew  *Crew[T]
+	do    func([]T)
+	queue []T
+}
 
-// Later adds a job that can wait.
-func (c *Crew) Later(job Job) { c.add(&c.later, job) }
+// Stage adds a stage, whose items wait until those of the earlier stages have been taken.
+// do may change the slice that it is given. All stages are added before any item is.
+func (c *Crew[T]) Stage(do func([]T)) *Stage[T] {
+	s := &Stage[T]{crew: c, do: do}
+	c.stages = append(c.stages, s)
+	return s
+}
 
-func (c *Crew) add(q *queue, job Job) {
+// Add puts an item in the stage's queue.
+func (s *Stage[T]) Add(item T) {
+	c := s.crew
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.workers == c.limit {
-		q.jobs = append(q.jobs, job)
-		return
-	}
-	c.workers++
-	go c.work(job)
+	s.queue = append(s.queue, item)
+	c.waiting++
+	c.summon()
 }
 
-func (c *Crew) work(job Job) {
-	growStack(false)
-	for ; job != nil; job = c.next() {
-		job.Do()
+func (c *Crew[T]) summon() {
+	if c.waiting > 0 && c.atWork < c.limit && !c.gathering {
+		c.gathering = true
+		go c.work()
 	}
 }
 
-// next returns nil when the worker is to end.
-func (c *Crew) next() Job {
+func (c *Crew[T]) work() {
+	stage, batch := c.gather()
+	stage.do(batch)
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	job := c.first.take()
-	if job == nil {
-		job = c.later.take()
-	}
-	if job == nil {
-		c.workers--
-	}
-	return job
+	c.atWork -= len(batch)
+	c.summon()
 }
 
-type queue struct {
-	jobs []Job
-	head int
+// gather takes the most urgent batch, once the goroutines that are ready to run have stopped adding to it.
+func (c *Crew[T]) gather() (*Stage[T], []T) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for seen := 0; seen < c.waiting && len(c.mostUrgent().queue) < c.batch; {
+		seen = c.waiting
+		c.mu.Unlock()
+		runtime.Gosched()
+		c.mu.Lock()
+	}
+	stage := c.mostUrgent()
+	n := min(len(stage.queue), c.batch)
+	batch := stage.queue[:n:n]
+	stage.queue = stage.queue[n:]
+	c.waiting, c.atWork, c.gathering = c.waiting-n, c.atWork+n, false
+	c.summon()
+	return stage, batch
 }
 
-func (q *queue) take() Job {
-	if q.head == len(q.jobs) {
-		return nil
-	}
-	job := q.jobs[q.head]
-	q.jobs[q.head] = nil
-	if q.head++; q.head > len(q.jobs)/2 {
-		q.jobs, q.head = q.jobs[:copy(q.jobs, q.jobs[q.head:])], 0
-	}
-	return job
+func (c *Crew[T]) mostUrgent() *Stage[T] {
+	return c.stages[slices.IndexFunc(c.stages, func(s *Stage[T]) bool { return len(s.queue) > 0 })]
 }
-
-// growStack grows a new goroutine's stack in one step, while there is nothing on it to copy.
-// The frame only has to exist: it is never touched.
-//
-//go:noinline
-func growStack(touch bool) {
-	if touch {
-		var frame [10 << 10]byte
-		keep(frame[:])
-	}
-}
-
-//go:noinline
-func keep([]byte) {}

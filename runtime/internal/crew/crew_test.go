@@ -1,46 +1,85 @@
 package crew
 
 import (
-	"slices"
+	"fmt"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 )
 
-type jobFunc func()
-
-func (f jobFunc) Do() { f() }
-
-func TestFirstJobsGoAheadOfLaterOnes(t *testing.T) {
+func TestEarlierStagesGoFirstInBatches(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := New(1)
-		var order []string
-		note := func(name string) Job { return jobFunc(func() { order = append(order, name) }) }
-		release := make(chan struct{})
-		c.First(jobFunc(func() { <-release }))
-		c.Later(note("later 1"))
-		c.First(note("first 1"))
-		c.Later(note("later 2"))
-		c.First(note("first 2"))
-		close(release)
+		c, done := New[int](2, 1), ""
+		stage := func(name string) *Stage[int] {
+			return c.Stage(func(batch []int) {
+				done += fmt.Sprint(name, batch, " ")
+				time.Sleep(time.Second)
+			})
+		}
+		first, later := stage("first"), stage("later")
+		later.Add(0)
 		synctest.Wait()
-		if want := []string{"first 1", "first 2", "later 1", "later 2"}; !slices.Equal(order, want) {
-			t.Errorf("order = %v, want %v", order, want)
+		for _, item := range []int{1, 2, 3} {
+			later.Add(item)
+			first.Add(item)
+		}
+		for range 10 {
+			synctest.Wait()
+			time.Sleep(time.Second)
+		}
+		if want := "later[0] first[1 2] first[3] later[1 2] later[3] "; done != want {
+			t.Errorf("did %s\nwant %s", done, want)
 		}
 	})
 }
 
-func TestLimitBoundsTheJobsAtWork(t *testing.T) {
+func TestSlowBatchesHoldUpOthersOnlyAtTheLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, start, done := New(10), time.Now(), make(chan struct{})
-		for range 100 {
-			c.First(jobFunc(func() { time.Sleep(time.Second); done <- struct{}{} }))
+		var begun atomic.Int64
+		stage := New[int](4, 10).Stage(func(batch []int) {
+			begun.Add(int64(len(batch)))
+			time.Sleep(time.Second)
+		})
+		for item := range 15 {
+			stage.Add(item)
+			if synctest.Wait(); begun.Load() != int64(min(item+1, 10)) {
+				t.Fatalf("%d of %d items were begun", begun.Load(), item+1)
+			}
 		}
-		for range 100 {
-			<-done
-		}
-		if took := time.Since(start); took != 10*time.Second {
-			t.Errorf("100 jobs of 1s took %v with 10 workers", took)
+		if time.Sleep(time.Minute); begun.Load() != 15 {
+			t.Errorf("%d of 15 items were begun in the end", begun.Load())
 		}
 	})
+}
+
+func TestEachItemPassesEachStageOnce(t *testing.T) {
+	const items = 5000
+	var visits [items]int
+	var left sync.WaitGroup
+	c := New[int](64, 128)
+	last := c.Stage(func(batch []int) {
+		for _, item := range batch {
+			visits[item] += 10
+			left.Done()
+		}
+	})
+	first := c.Stage(func(batch []int) {
+		for _, item := range batch {
+			visits[item]++
+			last.Add(item)
+		}
+		clear(append(batch, 0)) // a stage's slice is its own
+	})
+	left.Add(items)
+	for item := range items {
+		go first.Add(item)
+	}
+	left.Wait()
+	for item, n := range visits {
+		if n != 11 {
+			t.Fatalf("item %d was at the first stage %d times, and at the last %d", item, n%10, n/10)
+		}
+	}
 }

@@ -1,42 +1,32 @@
 -- Does, in order, what redsync's own commands would do to each of KEYS.
--- ARGV[1] is the ttl in milliseconds, and ARGV[2] each key's token, all of one size.
--- The rest are pairs: an action, and the index of the last of the consecutive keys that it applies to.
--- Returns the index of each key that could not be acquired or extended.
-local KEYS, call, sub = KEYS, redis.call, string.sub
-local ttl, tokens = ARGV[1], ARGV[2]
-local size = #tokens / #KEYS
+-- ARGV[1] is the ttl in milliseconds. The rest are triples: an action, a token, and the index of the last
+-- of the consecutive keys that they apply to. Returns the index of each key that could not be acquired or extended.
+local KEYS, call, ttl = KEYS, redis.call, ARGV[1]
 local refused = {}
-
-local function token(i)
-  return sub(tokens, (i - 1) * size + 1, i * size)
-end
 
 local actions = {}
 
-function actions.acquire(first, last)
+function actions.acquire(token, first, last)
   for i = first, last do
-    local mine = token(i)
     -- An attempt that meets its own token is a replay.
-    if not call('SET', KEYS[i], mine, 'NX', 'PX', ttl) and call('GET', KEYS[i]) ~= mine then
+    if not call('SET', KEYS[i], token, 'NX', 'PX', ttl) and call('GET', KEYS[i]) ~= token then
       refused[#refused + 1] = i - 1
     end
   end
 end
 
-function actions.extend(first, last)
-  for n, holder in ipairs(call('MGET', unpack(KEYS, first, last))) do
-    local i = first + n - 1
-    if holder ~= token(i) or call('PEXPIRE', KEYS[i], ttl) == 0 then
+function actions.extend(token, first, last)
+  for i = first, last do
+    if call('GET', KEYS[i]) ~= token or call('PEXPIRE', KEYS[i], ttl) == 0 then
       refused[#refused + 1] = i - 1
     end
   end
 end
 
-function actions.release(first, last)
-  local freed, count = {}, 0
-  for n, holder in ipairs(call('MGET', unpack(KEYS, first, last))) do
-    local i = first + n - 1
-    if holder == token(i) then
+function actions.release(token, first, last)
+  local holders, freed, count = call('MGET', unpack(KEYS, first, last)), {}, 0
+  for i = first, last do
+    if holders[i - first + 1] == token then
       count = count + 1
       freed[count] = KEYS[i]
     end
@@ -47,9 +37,9 @@ function actions.release(first, last)
 end
 
 local first = 1
-for step = 3, #ARGV, 2 do
-  local last = tonumber(ARGV[step + 1])
-  actions[ARGV[step]](first, last)
+for step = 2, #ARGV, 3 do
+  local last = tonumber(ARGV[step + 2])
+  actions[ARGV[step]](ARGV[step + 1], first, last)
   first = last + 1
 end
 return refused

@@ -1,0 +1,164 @@
+package sundial
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/sundial-cron/sundial/runtime/backend"
+	"github.com/sundial-cron/sundial/runtime/internal/clock"
+	"github.com/sundial-cron/sundial/runtime/internal/codec"
+	"github.com/sundial-cron/sundial/runtime/internal/policy"
+	"github.com/sundial-cron/sundial/runtime/internal/storage"
+)
+
+// update is updateAll for one task.
+func (n *node) update(t *task, giveUp <-chan struct{}, decide func(*policy.State) policy.Step) (step policy.Step, err error) {
+	n.updateAll([]*task{t}, giveUp,
+		func(_ *task, state *policy.State) policy.Step { return decide(state) },
+		func(_ *task, made *policy.Step, failure error) { step, err = *made, failure })
+	return step, err
+}
+
+// updateAll makes a decision about each task and writes them together, deciding again after each
+// lost race. As soon as a task is settled it calls then, with the step or with an empty one and an error.
+//
+// While the store does not answer it keeps sending the same writes, until giveUp is closed;
+// with a nil giveUp it tries once. It overwrites tasks.
+func (n *node) updateAll(tasks []*task, giveUp <-chan struct{}, decide func(*task, *policy.State) policy.Step, then func(*task, *policy.Step, error)) {
+	u := updates.Get().(*update)
+	defer updates.Put(u)
+	u.node, u.giveUp, u.decide, u.then = n, giveUp, decide, then
+	for _, t := range tasks {
+		t.updating <- struct{}{}
+	}
+	tasks = u.refresh(tasks)
+	for conflicts := 0; len(tasks) > 0; conflicts++ {
+		if conflicts > 3 { // under on=each, all nodes write one record at the same instant
+			sleep(rand.N(clock.Millis(min(conflicts*2, 50))), giveUp)
+		}
+		tasks = u.write(u.prepare(tasks))
+	}
+}
+
+// An update is one call of updateAll. Each of its phases returns the tasks that are not yet settled.
+type update struct {
+	node   *node
+	giveUp <-chan struct{}
+	decide func(*task, *policy.State) policy.Step
+	then   func(*task, *policy.Step, error)
+
+	// These hold an item for each task that is being written.
+	steps  []policy.Step
+	writes []backend.Write
+}
+
+var updates = sync.Pool{New: func() any { return new(update) }}
+
+// refresh loads the tasks whose copies are stale.
+func (u *update) refresh(tasks []*task) []*task {
+	var stale []*task
+	var keys []string
+	tasks = slices.DeleteFunc(tasks, func(t *task) bool {
+		if !t.stale.Swap(false) {
+			return false
+		}
+		stale, keys = append(stale, t), append(keys, t.key)
+		return true
+	})
+	records, err := insist(u.node, u.giveUp, u.node.loader.DoAll, keys)
+	for i, t := range stale {
+		if err != nil {
+			u.fail(t, err)
+		} else if u.adopt(t, records[i]) {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks
+}
+
+// prepare decides, and settles the tasks that have nothing to write.
+func (u *update) prepare(tasks []*task) []*task {
+	n, changed := u.node, tasks[:0]
+	u.steps, u.writes = slices.Grow(u.steps[:0], len(tasks)), slices.Grow(u.writes[:0], len(tasks))
+	for _, t := range tasks {
+		known, step := &t.copy, &u.steps[:len(changed)+1][len(changed)]
+		*step = u.decide(t, &known.State)
+		if !step.Changed && !known.restored {
+			u.settle(t, step, nil)
+			continue
+		}
+		if known.restored && step.Event == nil && len(step.State.Open()) > 0 { // the owner may have no other reason to look
+			step.Event = policy.Event{At: n.clock.Now(), Actor: ownActor, Action: "restore", Key: t.def.Key, Task: t.def.Name, Detail: "an open run"}.Encode()
+		}
+		changed, u.writes = append(changed, t), append(u.writes, writeOf(t.key, known.version, step))
+	}
+	u.steps = u.steps[:len(changed)]
+	return changed
+}
+
+// write sends the writes, and settles the tasks that lose no race.
+func (u *update) write(tasks []*task) []*task {
+	n, lost := u.node, tasks[:0]
+	results, err := insist(n, u.giveUp, n.writer.DoAll, u.writes)
+	for i, t := range tasks {
+		switch step := &u.steps[i]; {
+		case err != nil:
+			u.fail(t, err)
+		case !results[i].Conflict:
+			t.remember(&taskCopy{State: step.State, version: u.writes[i].New})
+			n.announce(t, step)
+			u.settle(t, step, nil)
+		case u.adopt(t, results[i].Current):
+			lost = append(lost, t)
+		}
+	}
+	return lost
+}
+
+// adopt settles the task, and reports false, if its record is damaged.
+func (u *update) adopt(t *task, record backend.Record) bool {
+	err := u.node.adopt(t, record)
+	if err != nil {
+		u.fail(t, err)
+	}
+	return err == nil
+}
+
+func (u *update) fail(t *task, err error) {
+	t.stale.Store(true)
+	u.settle(t, &policy.Step{}, err)
+}
+
+func (u *update) settle(t *task, step *policy.Step, err error) {
+	<-t.updating
+	u.then(t, step, err)
+}
+
+func writeOf(key string, old int64, step *policy.Step) backend.Write {
+	write := backend.Write{Key: key, Old: old, New: storage.NewVersion(), Value: codec.Encode(&step.State), Drop: step.Dropped, Event: step.Event}
+	for _, entry := range step.Added {
+		if !slices.Contains(step.Dropped, entry.ID) { // a tiny cap can push out an entry of the same write
+			write.Put = append(write.Put, backend.Entry{ID: entry.ID, Value: codec.Encode(entry.Record)})
+		}
+	}
+	return write
+}
+
+// insist repeats a batched call until the store answers it, or giveUp is closed.
+func insist[In, Out any](n *node, giveUp <-chan struct{}, call func(context.Context, []In) ([]Out, error), items []In) ([]Out, error) {
+	if len(items) == 0 {
+		return nil, nil
+	}
+	for wait := backoff(0); ; wait = backoff(wait) {
+		out, err := call(context.Background(), items)
+		n.report(&n.troubles.records, err)
+		if err == nil || giveUp == nil || !sleep(wait, giveUp) {
+			return out, err
+		}
+	}
+}
+
+// backoff returns the wait that follows the given one, or the first wait for zero.
+func backoff(last clock.Millis) clock.Millis { return min(max(2*last, 20), policy.Poll) }
