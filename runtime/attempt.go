@@ -11,7 +11,6 @@ import (
 	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
-	"github.com/sundial-cron/sundial/runtime/internal/watchdog"
 )
 
 const (
@@ -29,7 +28,6 @@ type attempt struct {
 	run             *policy.Record // as it was claimed
 	previousSuccess clock.Millis
 	lock            backend.Lock // nil under on=each
-	watchdog        watchdog.Watchdog
 	output          output
 	ending          policy.Ending
 
@@ -45,14 +43,14 @@ func newAttempt(t *task, lock backend.Lock) *attempt {
 	x := &attempt{node: t.node, task: t, lock: lock}
 	x.Context, x.cancel = context.WithCancelCause(t.node.base)
 	if lock != nil {
-		x.watchdog.Start(lock, x)
+		t.watchdog.Start(lock, x)
 	}
 	return x
 }
 
 // guarded reports whether the mutex has been held all along. Safe alone would not do: a late
 // renewal can make it true again after the alarm has cancelled the context.
-func (x *attempt) guarded() bool { return (x.lock == nil || x.watchdog.Safe()) && x.Err() == nil }
+func (x *attempt) guarded() bool { return (x.lock == nil || x.task.watchdog.Safe()) && x.Err() == nil }
 
 // Value lets RunFrom find the attempt.
 func (x *attempt) Value(key any) any {

@@ -43,7 +43,7 @@ func (n *node) release(tasks []*task, then func(*task)) {
 			then(t)
 			continue
 		}
-		x.watchdog.Stop()
+		t.watchdog.Stop()
 		locks, shared = append(locks, x.lock), append(shared, t)
 	}
 	for wait := backoff(0); len(locks) > 0; wait = backoff(wait) {

@@ -11,6 +11,7 @@ import (
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
 	"github.com/sundial-cron/sundial/runtime/internal/storage"
 	"github.com/sundial-cron/sundial/runtime/internal/timetable"
+	"github.com/sundial-cron/sundial/runtime/internal/watchdog"
 )
 
 // A task is a job on one node, with that node's copy of its record.
@@ -40,7 +41,8 @@ type task struct {
 	calls   atomic.Int32
 	running atomic.Pointer[attempt]
 	// These belong to the present turn.
-	attempt  *attempt     // while it holds the mutex
+	attempt  *attempt // while it holds the mutex
+	watchdog watchdog.Watchdog
 	wake     clock.Millis // when the next turn is, once that is known
 	nextTick clock.Millis // when it falls due, if the last turn ended with a run
 	waiting  waiting

@@ -5,6 +5,7 @@ import (
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
 	"github.com/sundial-cron/sundial/runtime/internal/crew"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
+	"github.com/sundial-cron/sundial/runtime/internal/stack"
 )
 
 // This file follows a tick, from the timetable's call to the release of its mutex:
@@ -90,6 +91,7 @@ func (n *node) claim(tasks []*task) {
 		x := t.attempt
 		t.waiting, x.run, x.previousSuccess = waiting{}, step.Start, step.State.LastGoodTick
 		go func() {
+			stack.Grow()
 			defer n.toRecord.Add(t)
 			if x.guarded() && !n.mayBePaused(x) {
 				x.perform()

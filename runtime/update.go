@@ -101,13 +101,20 @@ func (u *update) prepare(tasks []*task) []*task {
 // write sends the writes, and settles the tasks that lose no race.
 func (u *update) write(tasks []*task) []*task {
 	n, lost := u.node, tasks[:0]
-	results, err := insist(n, u.giveUp, n.writer.DoAll, u.writes)
+	writes := u.writes
+	results, err := insist(n, u.giveUp, func(ctx context.Context, writes []backend.Write) ([]backend.Result, error) {
+		results, err := n.writer.DoAll(ctx, writes)
+		if err != nil {
+			u.writes = nil // the abandoned call may still be reading them
+		}
+		return results, err
+	}, writes)
 	for i, t := range tasks {
 		switch step := &u.steps[i]; {
 		case err != nil:
 			u.fail(t, err)
 		case !results[i].Conflict:
-			t.remember(&taskCopy{State: step.State, version: u.writes[i].New})
+			t.remember(&taskCopy{State: step.State, version: writes[i].New})
 			n.announce(t, step)
 			u.settle(t, step, nil)
 		case u.adopt(t, results[i].Current):

@@ -11,10 +11,26 @@ import (
 // A conn is what redsync takes for a connection. It turns redsync's calls into commands, and carries them out.
 type conn func(command) (refused bool, err error)
 
-type connKey struct{}
+// A detour is a context with which redsync's commands go to a conn of the caller's, who sends them later.
+type detour struct {
+	context.Context
+	conn conn
+	made time.Time
+}
 
-// withConn returns a context with which redsync's commands go to c.
-func withConn(c conn) context.Context { return context.WithValue(context.Background(), connKey{}, c) }
+type detourKey struct{}
+
+func newDetour(c conn) context.Context { return &detour{context.Background(), c, time.Now()} }
+
+// Deadline is always the earlier one, so redsync sets no timer for each mutex: the sender has one for all.
+func (d *detour) Deadline() (time.Time, bool) { return d.made, true }
+
+func (d *detour) Value(key any) any {
+	if key == (detourKey{}) {
+		return d.conn
+	}
+	return nil
+}
 
 func (carry conn) SetNX(key, token string, _ time.Duration) (bool, error) {
 	refused, err := carry(command{acquire, key, token})

@@ -77,7 +77,7 @@ func (p *pool) silentFor(span time.Duration) bool {
 
 // Get returns the conn that ctx brings, or else one that sends each command with the next batch.
 func (p *pool) Get(ctx context.Context) (redsyncredis.Conn, error) {
-	if c, ok := ctx.Value(connKey{}).(conn); ok {
+	if c, ok := ctx.Value(detourKey{}).(conn); ok {
 		return c, nil
 	}
 	return conn(func(c command) (bool, error) { return p.carry(ctx, c) }), nil

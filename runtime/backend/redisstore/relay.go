@@ -21,10 +21,10 @@ func (s *Store) TryLockAll(ctx context.Context, app string, names []string, ttl 
 	token, _ := newToken()
 	options := append(slices.Clip(lane.options), redsync.WithGenValueFunc(func() (string, error) { return token, nil }))
 
-	r := &relay{lane: lane, caller: ctx, locks: locks, acquires: make([]command, 0, len(names))}
-	r.ctx = withConn(r.carry)
+	r := &relay{lane: lane, caller: ctx, locks: locks, mutexes: make([]*redsync.Mutex, len(names)), acquires: make([]command, 0, len(names))}
+	r.detour = newDetour(r.carry)
 	for i, name := range names {
-		locks[i] = &lock{lane.redsync.NewMutex(lane.prefix+name, options...), lane}
+		r.mutexes[i] = lane.redsync.NewMutex(lane.prefix+name, options...)
 	}
 	r.tryNext()
 	_, _ = lane.sendAll(ctx, r.releases) // if this fails too, what may have been taken expires
@@ -37,9 +37,10 @@ func (s *Store) TryLockAll(ctx context.Context, app string, names []string, ttl 
 // becomes the caller for the next mutex, and the last one sends the commands of all. They then
 // return in turn, so only one of them runs at a time.
 type relay struct {
-	lane        *lane
-	caller, ctx context.Context
-	locks       []backend.Lock
+	lane           *lane
+	caller, detour context.Context
+	mutexes        []*redsync.Mutex
+	locks          []backend.Lock // of the mutexes that were taken
 
 	acquires []command
 	refused  []bool
@@ -51,8 +52,8 @@ func (r *relay) tryNext() {
 	i := len(r.acquires)
 	if i == len(r.locks) {
 		r.refused, r.err = r.lane.sendAll(r.caller, r.acquires)
-	} else if r.locks[i].(*lock).mutex.TryLockContext(r.ctx) != nil {
-		r.locks[i] = nil
+	} else if r.mutexes[i].TryLockContext(r.detour) == nil {
+		r.locks[i] = &lock{r.mutexes[i], r.lane}
 	}
 }
 
@@ -74,7 +75,7 @@ func (s *Store) UnlockAll(ctx context.Context, locks []backend.Lock) error {
 	}
 	// A release is never refused, so redsync need not wait for it.
 	releases := make([]command, 0, len(locks))
-	gathering := withConn(func(c command) (refused bool, err error) {
+	gathering := newDetour(func(c command) (refused bool, err error) {
 		releases = append(releases, c)
 		return false, nil
 	})

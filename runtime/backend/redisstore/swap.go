@@ -15,12 +15,12 @@ func (s *Store) Swap(ctx context.Context, app string, writes []backend.Write) ([
 	if len(writes) == 0 {
 		return nil, nil
 	}
-	buffer := as[*[]byte](buffers.Get())
-	refused, err := run(ctx, s.client, swapScript, openKeys(app), swapArgs(writes, buffer))
+	args := as[*arguments](spareArguments.Get())
+	refused, err := run(ctx, s.client, swapScript, openKeys(app), args.of(writes))
 	if err != nil {
 		return nil, err
 	}
-	buffers.Put(buffer) // not after an error, when the client may still be sending it
+	spareArguments.Put(args) // not after an error, when the client may still be sending them
 	results := make([]backend.Result, len(writes))
 	for pair := range slices.Chunk(refused, 2) {
 		i := as[int64](pair[0])
@@ -35,39 +35,39 @@ func (s *Store) Swap(ctx context.Context, app string, writes []backend.Write) ([
 	return results, nil
 }
 
-// buffers spare the garbage collector a copy of every value.
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
+// arguments builds those of swap.lua in memory that is used again, so a write leaves no garbage.
+type arguments struct {
+	list   []any
+	parts  []part
+	buffer []byte
+}
 
-// swapArgs lays the writes out in buffer, as swap.lua describes.
-func swapArgs(writes []backend.Write, buffer *[]byte) []any {
-	count, size := 2, 0
-	for i := range writes {
-		w := &writes[i]
-		entries := len(w.Put) + len(w.Drop)
-		count += 2 + len(w.Put) + entries + present(w.Event)
-		size += headerSize + len(recordPrefix) + len(w.Key) + versionSize + len(w.Value) + entries*(len(w.Key)+maxIDSize)
-	}
-	*buffer = slices.Grow(*buffer, size)
-	args := arguments{list: append(make([]any, 0, count), newEpoch()), free: *buffer}
+var spareArguments = sync.Pool{New: func() any { return new(arguments) }}
 
-	headers := args.free
+// A part is one argument. A pointer to it goes into an interface with no allocation, as a slice does not.
+type part []byte
+
+func (p *part) MarshalBinary() ([]byte, error) { return *p, nil }
+
+// of lays the writes out as swap.lua describes.
+func (a *arguments) of(writes []backend.Write) []any {
+	a.list, a.parts, a.buffer = append(a.list[:0], newEpoch()), a.parts[:0], a.buffer[:0]
+	headers := a.buffer
 	for i := range writes {
 		headers = appendHeader(headers, &writes[i])
 	}
-	args.add(headers)
+	a.add(headers)
 	for i := range writes {
-		args.add(appendRecordField(args.free, writes[i].Key))
+		a.add(appendRecordField(a.buffer, writes[i].Key))
 	}
 	for i := range writes {
-		args.addWrite(&writes[i])
+		a.addWrite(&writes[i])
 	}
-	return args.list
+	for i := range a.parts {
+		a.list = append(a.list, &a.parts[i])
+	}
+	return a.list
 }
-
-const (
-	headerSize = versionSize + 1 + 4 + 4 + 1
-	maxIDSize  = len(":9223372036854775807")
-)
 
 func appendHeader(b []byte, w *backend.Write) []byte {
 	old := w.Old
@@ -77,34 +77,26 @@ func appendHeader(b []byte, w *backend.Write) []byte {
 	b = append(appendVersion(b, old), byte(min(w.New, 1)))
 	b = binary.BigEndian.AppendUint32(b, uint32(len(w.Put)))
 	b = binary.BigEndian.AppendUint32(b, uint32(len(w.Drop)))
-	return append(b, byte(present(w.Event)))
+	return append(b, byte(min(len(w.Event), 1)))
 }
 
-func present(event []byte) int { return min(len(event), 1) }
-
-// arguments builds a script's arguments in one buffer, which saves an allocation for each.
-type arguments struct {
-	list []any
-	free []byte // empty, with the rest of the buffer as its capacity
-}
-
-// add takes an argument that was appended to a.free.
-func (a *arguments) add(arg []byte) {
-	a.list, a.free = append(a.list, arg), arg[len(arg):]
+// add takes the buffer with an argument appended to it.
+func (a *arguments) add(longer []byte) {
+	a.parts, a.buffer = append(a.parts, longer[len(a.buffer):]), longer
 }
 
 func (a *arguments) addWrite(w *backend.Write) {
 	if w.New != 0 {
-		a.add(append(appendVersion(a.free, w.New), w.Value...))
+		a.add(append(appendVersion(a.buffer, w.New), w.Value...))
 	}
 	for _, entry := range w.Put {
-		a.add(appendEntryField(a.free, w.Key, entry.ID))
-		a.list = append(a.list, entry.Value)
+		a.add(appendEntryField(a.buffer, w.Key, entry.ID))
+		a.parts = append(a.parts, entry.Value)
 	}
 	for _, id := range w.Drop {
-		a.add(appendEntryField(a.free, w.Key, id))
+		a.add(appendEntryField(a.buffer, w.Key, id))
 	}
 	if len(w.Event) > 0 {
-		a.list = append(a.list, w.Event)
+		a.parts = append(a.parts, w.Event)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 )
@@ -22,7 +23,6 @@ type Batcher[In, Out any] struct {
 	mu      sync.Mutex
 	waiting []*load[In, Out]
 	sending bool
-	spare   []In // the emptied items of an answered batch
 }
 
 // A load is one batch and, once done is closed, its answer.
@@ -35,7 +35,7 @@ type load[In, Out any] struct {
 }
 
 // New returns a Batcher that sends at most limit items at a time. send returns one result for
-// each item, in order, and does not keep the slice. A send that outlasts timeout is abandoned, and its batch fails.
+// each item, in order. A send that outlasts timeout is abandoned, and its batch fails.
 // A batch that has waited longer than timeout for its turn fails unsent, so a silent server
 // builds no endless queue and [Batcher.Do] returns within twice timeout.
 func New[In, Out any](limit int, timeout time.Duration, send func(context.Context, []In) ([]Out, error)) *Batcher[In, Out] {
@@ -52,6 +52,7 @@ func (b *Batcher[In, Out]) Do(ctx context.Context, item In) (out Out, err error)
 }
 
 // DoAll is like [Batcher.Do] for up to limit items, which travel in one batch.
+// The caller may reuse items only after a success, since an abandoned send may still read them.
 func (b *Batcher[In, Out]) DoAll(ctx context.Context, items []In) ([]Out, error) {
 	l, index := b.join(items)
 	if ended := ctx.Done(); ended == nil {
@@ -72,12 +73,13 @@ func (b *Batcher[In, Out]) DoAll(ctx context.Context, items []In) ([]Out, error)
 func (b *Batcher[In, Out]) join(items []In) (l *load[In, Out], index int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if n := len(b.waiting); n == 0 || len(b.waiting[n-1].in)+len(items) > b.limit {
-		b.waiting = append(b.waiting, &load[In, Out]{in: b.spare, opened: time.Now(), done: make(chan struct{})})
-		b.spare = nil
+	if n := len(b.waiting); n > 0 && len(b.waiting[n-1].in)+len(items) <= b.limit {
+		l = b.waiting[n-1]
+		l.in = append(l.in, items...)
+	} else {
+		l = &load[In, Out]{in: slices.Clip(items), opened: time.Now(), done: make(chan struct{})}
+		b.waiting = append(b.waiting, l)
 	}
-	l = b.waiting[len(b.waiting)-1]
-	l.in = append(l.in, items...)
 	if !b.sending {
 		b.sending = true
 		go b.drain()
@@ -86,10 +88,10 @@ func (b *Batcher[In, Out]) join(items []In) (l *load[In, Out], index int) {
 }
 
 func (b *Batcher[In, Out]) drain() {
-	var l *load[In, Out]
 	for {
 		runtime.Gosched() // callers that are ready to run get to join this batch
-		if l = b.next(l); l == nil {
+		l := b.next()
+		if l == nil {
 			return
 		}
 		b.deliver(l)
@@ -107,14 +109,10 @@ func (b *Batcher[In, Out]) deliver(l *load[In, Out]) {
 	})
 }
 
-// next returns the batch to send after last, or nil.
-func (b *Batcher[In, Out]) next(last *load[In, Out]) *load[In, Out] {
+// next returns the batch to send, or nil.
+func (b *Batcher[In, Out]) next() *load[In, Out] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if last != nil && last.err == nil && cap(last.in) > cap(b.spare) { // an abandoned send may still be reading
-		clear(last.in)
-		b.spare = last.in[:0]
-	}
 	if len(b.waiting) == 0 {
 		b.waiting, b.sending = nil, false
 		return nil

@@ -34,10 +34,14 @@ type Watchdog struct {
 	handshake chan struct{}
 }
 
-// Start watches lock until [Watchdog.Stop].
+// Start watches lock until [Watchdog.Stop]. It may then be called again, which spares a timer.
 func (w *Watchdog) Start(lock backend.Lock, holder Holder) {
-	w.lock, w.holder, w.born, w.handshake = lock, holder, time.Now(), make(chan struct{})
-	w.renewed(w.born)
+	w.lock, w.holder, w.born, w.term = lock, holder, time.Now(), 0
+	if w.renewed(w.born); w.first != nil {
+		w.first.Reset(w.term / 3)
+		return
+	}
+	w.handshake = make(chan struct{})
 	w.first = time.AfterFunc(w.term/3, w.renew)
 }
 
@@ -50,6 +54,7 @@ func (w *Watchdog) Stop() {
 	if !w.first.Stop() {
 		w.handshake <- struct{}{}
 	}
+	w.lock, w.holder = nil, nil
 }
 
 func (w *Watchdog) remaining() time.Duration {
