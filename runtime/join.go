@@ -183,7 +183,7 @@ func (n *node) loadTasks(ctx context.Context, defs []*policy.Definition) error {
 	tasks, byKey, keys := make([]*task, len(defs)), make(map[string]*task, len(defs)), make([]string, len(defs))
 	for i, def := range defs {
 		tasks[i] = newTask(n, n.jobs[i], def)
-		byKey[def.Key], keys[i] = tasks[i], tasks[i].key
+		tasks[i].slot.Rank, byKey[def.Key], keys[i] = i, tasks[i], tasks[i].key
 	}
 	records, err := n.store.Load(ctx, keys)
 	if err != nil {

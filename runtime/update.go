@@ -49,9 +49,8 @@ type update struct {
 	decide func(*task, *policy.State) policy.Step
 	then   func(*task, *policy.Step, error)
 
-	// These hold an item for each task that is being written.
-	steps  []policy.Step
-	writes []backend.Write
+	steps  []policy.Step // of the tasks that are being written
+	outbox outbox
 }
 
 var updates = sync.Pool{New: func() any { return new(update) }}
@@ -81,9 +80,10 @@ func (u *update) refresh(tasks []*task) []*task {
 // prepare decides, and settles the tasks that have nothing to write.
 func (u *update) prepare(tasks []*task) []*task {
 	n, changed := u.node, tasks[:0]
-	u.steps, u.writes = slices.Grow(u.steps[:0], len(tasks)), slices.Grow(u.writes[:0], len(tasks))
+	u.steps = slices.Grow(u.steps[:0], len(tasks))[:len(tasks)]
+	u.outbox.empty()
 	for _, t := range tasks {
-		known, step := &t.copy, &u.steps[:len(changed)+1][len(changed)]
+		known, step := &t.copy, &u.steps[len(changed)]
 		*step = u.decide(t, &known.State)
 		if !step.Changed && !known.restored {
 			u.settle(t, step, nil)
@@ -92,20 +92,20 @@ func (u *update) prepare(tasks []*task) []*task {
 		if known.restored && step.Event == nil && len(step.State.Open()) > 0 { // the owner may have no other reason to look
 			step.Event = policy.Event{At: n.clock.Now(), Actor: ownActor, Action: "restore", Key: t.def.Key, Task: t.def.Name, Detail: "an open run"}.Encode()
 		}
-		changed, u.writes = append(changed, t), append(u.writes, writeOf(t.key, known.version, step))
+		changed = append(changed, t)
+		u.outbox.add(t.key, known.version, step)
 	}
-	u.steps = u.steps[:len(changed)]
 	return changed
 }
 
 // write sends the writes, and settles the tasks that lose no race.
 func (u *update) write(tasks []*task) []*task {
 	n, lost := u.node, tasks[:0]
-	writes := u.writes
+	writes := u.outbox.writes
 	results, err := insist(n, u.giveUp, func(ctx context.Context, writes []backend.Write) ([]backend.Result, error) {
 		results, err := n.writer.DoAll(ctx, writes)
 		if err != nil {
-			u.writes = nil // the abandoned call may still be reading them
+			u.outbox = outbox{} // the abandoned call may still be reading the old one
 		}
 		return results, err
 	}, writes)
@@ -143,14 +143,29 @@ func (u *update) settle(t *task, step *policy.Step, err error) {
 	u.then(t, step, err)
 }
 
-func writeOf(key string, old int64, step *policy.Step) backend.Write {
-	write := backend.Write{Key: key, Old: old, New: storage.NewVersion(), Value: codec.Encode(&step.State), Drop: step.Dropped, Event: step.Event}
+// An outbox turns steps into writes, in memory that is used again.
+type outbox struct {
+	writes  []backend.Write
+	entries []backend.Entry
+	values  codec.Buffer
+}
+
+func (o *outbox) empty() {
+	o.writes, o.entries = o.writes[:0], o.entries[:0]
+	o.values.Reset()
+}
+
+func (o *outbox) add(key string, old int64, step *policy.Step) {
+	first := len(o.entries)
 	for _, entry := range step.Added {
 		if !slices.Contains(step.Dropped, entry.ID) { // a tiny cap can push out an entry of the same write
-			write.Put = append(write.Put, backend.Entry{ID: entry.ID, Value: codec.Encode(entry.Record)})
+			o.entries = append(o.entries, backend.Entry{ID: entry.ID, Value: o.values.Encode(entry.Record)})
 		}
 	}
-	return write
+	o.writes = append(o.writes, backend.Write{
+		Key: key, Old: old, New: storage.NewVersion(), Value: o.values.Encode(&step.State),
+		Put: slices.Clip(o.entries[first:]), Drop: step.Dropped, Event: step.Event,
+	})
 }
 
 // insist repeats a batched call until the store answers it, or giveUp is closed.

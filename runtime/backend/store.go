@@ -10,6 +10,7 @@ package backend
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -30,7 +31,8 @@ const MemberTTL = 10 * time.Minute
 
 // A Store keeps the state of any number of apps, which never see each other.
 // It is safe for concurrent use, and sets itself up on first use.
-// Callers do not change the byte slices that they pass or receive, but may reuse a list once its call has succeeded.
+// Once a call has succeeded the caller may reuse its list, and the memory of its writes: a store copies what it keeps of those.
+// Callers change no other byte slice that they pass or receive.
 type Store interface {
 	// Sync records a heartbeat and reports on the app. It is all the traffic of an idle node,
 	// twice a second. It fails with a [*FormatError], and writes nothing, if the data is newer than [Format].
@@ -112,6 +114,15 @@ type Write struct {
 	Put   []Entry // history entries to add or overwrite
 	Drop  []int64 // ids of history entries to delete, none of them in Put; there may be thousands
 	Event []byte  // if not empty, appended to the app's events under the next revision
+}
+
+// Clone returns a copy that shares no memory with w.
+func (w Write) Clone() Write {
+	w.Value, w.Put, w.Drop, w.Event = slices.Clone(w.Value), slices.Clone(w.Put), slices.Clone(w.Drop), slices.Clone(w.Event)
+	for i := range w.Put {
+		w.Put[i].Value = slices.Clone(w.Put[i].Value)
+	}
+	return w
 }
 
 // A Result is the outcome of a [Write]. Losing a race is a result, not an error.

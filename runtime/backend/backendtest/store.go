@@ -93,8 +93,19 @@ func (s storeTest) sync(beat backend.Beat) backend.Pulse {
 
 func (s storeTest) swap(writes ...backend.Write) []backend.Result {
 	s.t.Helper()
-	results, err := s.store.Swap(s.t.Context(), s.app, writes)
+	sent := make([]backend.Write, len(writes))
+	for i, w := range writes {
+		sent[i] = w.Clone()
+	}
+	results, err := s.store.Swap(s.t.Context(), s.app, sent)
 	check(s.t, err)
+	for _, w := range sent { // the runtime uses this memory again
+		clear(w.Value)
+		clear(w.Event)
+		for _, entry := range w.Put {
+			clear(entry.Value)
+		}
+	}
 	if len(results) != len(writes) {
 		s.t.Fatalf("Swap gave %d results for %d writes", len(results), len(writes))
 	}

@@ -99,7 +99,7 @@ func (s *Store) Swap(ctx context.Context, app string, writes []backend.Write) (r
 			switch current := a.records[w.Key]; current.Version {
 			case w.New: // a replay
 			case w.Old:
-				a.apply(w)
+				a.apply(w.Clone())
 			default:
 				results[i] = backend.Result{Conflict: true, Current: current}
 			}

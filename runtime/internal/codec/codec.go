@@ -8,24 +8,39 @@ package codec
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/tinylib/msgp/msgp"
 )
 
 // scratch holds buffers, since msgp asks for several times the room that it uses.
-var scratch = sync.Pool{New: func() any { return new([]byte) }}
+var scratch = sync.Pool{New: func() any { return new(Buffer) }}
 
 // Encode returns the stored form of record.
 func Encode(record msgp.Marshaler) []byte {
-	buffer := scratch.Get().(*[]byte)
+	buffer := scratch.Get().(*Buffer)
 	defer scratch.Put(buffer)
-	var err error
-	if *buffer, err = record.MarshalMsg((*buffer)[:0]); err != nil {
+	buffer.Reset()
+	return bytes.Clone(buffer.Encode(record))
+}
+
+// A Buffer holds encoded records, with no allocation for each.
+type Buffer struct{ bytes []byte }
+
+// Encode returns the stored form of record, which is good until [Buffer.Reset].
+func (b *Buffer) Encode(record msgp.Marshaler) []byte {
+	start := len(b.bytes)
+	longer, err := record.MarshalMsg(b.bytes)
+	if err != nil {
 		panic(err) // the generated code has no way to fail
 	}
-	return bytes.Clone(*buffer)
+	b.bytes = longer
+	return slices.Clip(longer[start:])
 }
+
+// Reset lets the buffer's memory be used again.
+func (b *Buffer) Reset() { b.bytes = b.bytes[:0] }
 
 // A Record is a pointer to a stored type.
 type Record[T any] interface {

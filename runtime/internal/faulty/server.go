@@ -30,7 +30,7 @@ type Server struct {
 	offsets map[string]time.Duration // the offset at each member's last beat
 	watches map[*watch]func()        // each with its way to stop
 	// journal holds the writes since the last wipe. It is nil unless snapshots were asked for.
-	journal [][]backend.Write
+	journal []backend.Write
 	// restored holds the members that came back with a snapshot and have not beaten since.
 	restored map[string]backend.Member
 }
@@ -53,13 +53,13 @@ func newEpoch() int64 { return 1 + rand.Int64N(math.MaxInt64) }
 func (s *Server) KeepJournal() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.journal = [][]backend.Write{}
+	s.journal = []backend.Write{}
 }
 
 // A Snapshot is the data of a [Server] at one moment, without its mutexes.
 type Snapshot struct {
 	epoch   int64
-	journal [][]backend.Write
+	journal []backend.Write
 	members map[string]backend.Member
 }
 
@@ -85,11 +85,9 @@ func (s *Server) RollBack(to Snapshot) {
 	defer s.mu.Unlock()
 	s.data, s.epoch, s.restored = memstore.New(), to.epoch, maps.Clone(to.members)
 	if s.journal != nil {
-		s.journal = append([][]backend.Write{}, to.journal...)
+		s.journal = append([]backend.Write{}, to.journal...)
 	}
-	for _, writes := range to.journal {
-		_, _ = s.data.Swap(context.Background(), s.app, writes) // it fails only with its context
-	}
+	_, _ = s.data.Swap(context.Background(), s.app, to.journal) // it applies them in order, and fails only with its context
 	for w := range s.watches {
 		s.watches[w] = s.data.Watch(s.app, w.id, w.changed)
 	}
@@ -158,7 +156,9 @@ func (s *Server) sync(ctx context.Context, beat backend.Beat) (backend.Pulse, er
 
 func (s *Server) swap(ctx context.Context, writes []backend.Write) ([]backend.Result, error) {
 	if s.journal != nil {
-		s.journal = append(s.journal, slices.Clone(writes))
+		for _, write := range writes {
+			s.journal = append(s.journal, write.Clone())
+		}
 	}
 	return s.data.Swap(ctx, s.app, writes)
 }

@@ -4,6 +4,7 @@ package timetable
 import (
 	"container/heap"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,7 +18,9 @@ const longestSleep = 24 * time.Hour
 
 // A Slot is one item's place in a [Timetable].
 type Slot[T any] struct {
-	Item  T
+	Item T
+	// Rank orders the items that fall due together. Following their order in memory is kind to the processor's cache.
+	Rank  int
 	at    clock.Millis // zero while it is not in the queue
 	index int
 }
@@ -76,8 +79,8 @@ func (t *Timetable[T]) Run(ctx context.Context, jobs gocron.Scheduler, due func(
 			return nil
 		case <-t.woken:
 		}
-		for _, item := range t.takeDue() {
-			due(item)
+		for _, slot := range t.takeDue() {
+			due(slot.Item)
 		}
 		if !t.oversleeps() {
 			continue
@@ -101,15 +104,16 @@ func (t *Timetable[T]) wakeUp() {
 	}
 }
 
-func (t *Timetable[T]) takeDue() (items []T) {
+func (t *Timetable[T]) takeDue() (slots []*Slot[T]) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for now := t.clock.Now(); t.queue.earliest() <= now; {
 		slot := heap.Pop(&t.queue).(*Slot[T])
 		slot.at = 0
-		items = append(items, slot.Item)
+		slots = append(slots, slot)
 	}
-	return items
+	slices.SortFunc(slots, func(a, b *Slot[T]) int { return a.Rank - b.Rank })
+	return slots
 }
 
 func (t *Timetable[T]) oversleeps() bool {
