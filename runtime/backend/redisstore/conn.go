@@ -15,19 +15,18 @@ type conn func(command) (refused bool, err error)
 type detour struct {
 	context.Context
 	conn conn
-	made time.Time
+	// deep says that conn needs more stack than redsync's goroutines begin with.
+	deep bool
 }
 
 type detourKey struct{}
 
-func newDetour(c conn) context.Context { return &detour{context.Background(), c, time.Now()} }
-
 // Deadline is always the earlier one, so redsync sets no timer for each mutex: the sender has one for all.
-func (d *detour) Deadline() (time.Time, bool) { return d.made, true }
+func (*detour) Deadline() (time.Time, bool) { return time.Time{}, true }
 
 func (d *detour) Value(key any) any {
 	if key == (detourKey{}) {
-		return d.conn
+		return d
 	}
 	return nil
 }

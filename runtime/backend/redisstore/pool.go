@@ -10,6 +10,7 @@ import (
 
 	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/internal/batch"
+	"github.com/sundial-cron/sundial/runtime/internal/stack"
 )
 
 // A pool is redsync's view of one server, for mutexes of one app and ttl.
@@ -77,8 +78,11 @@ func (p *pool) silentFor(span time.Duration) bool {
 
 // Get returns the conn that ctx brings, or else one that sends each command with the next batch.
 func (p *pool) Get(ctx context.Context) (redsyncredis.Conn, error) {
-	if c, ok := ctx.Value(detourKey{}).(conn); ok {
-		return c, nil
+	if d, ok := ctx.Value(detourKey{}).(*detour); ok {
+		if d.deep {
+			stack.Grow()
+		}
+		return d.conn, nil
 	}
 	return conn(func(c command) (bool, error) { return p.carry(ctx, c) }), nil
 }

@@ -22,7 +22,7 @@ func (s *Store) TryLockAll(ctx context.Context, app string, names []string, ttl 
 	options := append(slices.Clip(lane.options), redsync.WithGenValueFunc(func() (string, error) { return token, nil }))
 
 	r := &relay{lane: lane, caller: ctx, locks: locks, mutexes: make([]*redsync.Mutex, len(names)), acquires: make([]command, 0, len(names))}
-	r.detour = newDetour(r.carry)
+	r.detour = &detour{Context: context.Background(), conn: r.carry, deep: true}
 	for i, name := range names {
 		r.mutexes[i] = lane.redsync.NewMutex(lane.prefix+name, options...)
 	}
@@ -75,10 +75,10 @@ func (s *Store) UnlockAll(ctx context.Context, locks []backend.Lock) error {
 	}
 	// A release is never refused, so redsync need not wait for it.
 	releases := make([]command, 0, len(locks))
-	gathering := newDetour(func(c command) (refused bool, err error) {
+	gathering := &detour{Context: context.Background(), conn: func(c command) (refused bool, err error) {
 		releases = append(releases, c)
 		return false, nil
-	})
+	}}
 	for _, l := range locks {
 		_, _ = l.(*lock).mutex.UnlockContext(gathering)
 	}
