@@ -91,7 +91,7 @@ func (n *node) claim(tasks []*task) {
 		x := t.attempt
 		t.waiting, x.run, x.previousSuccess = waiting{}, step.Start, step.State.LastGoodTick
 		go func() {
-			stack.Grow()
+			stack.Grow[stack.Small]()
 			defer n.toRecord.Add(t)
 			if x.guarded() && !n.mayBePaused(x) {
 				x.perform()

@@ -80,7 +80,7 @@ func (p *pool) silentFor(span time.Duration) bool {
 func (p *pool) Get(ctx context.Context) (redsyncredis.Conn, error) {
 	if d, ok := ctx.Value(detourKey{}).(*detour); ok {
 		if d.deep {
-			stack.Grow()
+			stack.Grow[stack.Small]()
 		}
 		return d.conn, nil
 	}

@@ -3,6 +3,8 @@ package batch
 import (
 	"context"
 	"time"
+
+	"github.com/sundial-cron/sundial/runtime/internal/stack"
 )
 
 // Bounded returns what call returns, or an error as soon as timeout passes or ctx ends.
@@ -17,6 +19,7 @@ func Bounded[T any](ctx context.Context, timeout time.Duration, call func(contex
 	}
 	answered := make(chan answer, 1)
 	go func() {
+		stack.Grow[stack.Large]()
 		value, err := call(ctx)
 		answered <- answer{value, err}
 	}()

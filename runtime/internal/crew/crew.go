@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/sundial-cron/sundial/runtime/internal/stack"
 )
 
 // A Crew works on the items that wait at its stages. With none it has no goroutines.
@@ -58,6 +60,7 @@ func (c *Crew[T]) summon() {
 }
 
 func (c *Crew[T]) work() {
+	stack.Grow[stack.Large]()
 	stage, batch := c.gather()
 	stage.do(batch)
 

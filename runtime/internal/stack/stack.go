@@ -1,19 +1,27 @@
 // Package stack spares a short-lived goroutine most of the cost of outgrowing its first stack.
+//
+// A stack doubles each time that it is full, and that costs by the frame. A goroutine that is sure
+// to need the room grows it in one step, while it has few frames.
 package stack
 
-// Grow makes room for a few kilobytes of calls. Growing costs by the frame, so a goroutine that
-// will need the room calls this while it has few.
-func Grow() { occupy(false) }
+// Sizes of stack, each a frame that makes it so.
+type (
+	Small [1536]byte    // 4 KB, for a few calls
+	Large [7 << 10]byte // 16 KB, for a client library
+)
+
+// Grow makes the calling goroutine's stack at least the given size.
+func Grow[Size Small | Large]() { occupy[Size](false) }
 
 // occupy's frame only has to exist: it is never touched.
 //
 //go:noinline
-func occupy(touch bool) {
+func occupy[Size any](touch bool) {
 	if touch {
-		var frame [1536]byte
-		keep(frame[:])
+		var frame Size
+		keep(&frame)
 	}
 }
 
 //go:noinline
-func keep([]byte) {}
+func keep[Size any](*Size) {}
