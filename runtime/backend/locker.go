@@ -26,7 +26,7 @@ type BatchLocker interface {
 	// even with an error; that of a mutex which it did not get is nil.
 	TryLockAll(ctx context.Context, app string, names []string, ttl time.Duration) ([]Lock, error)
 
-	// UnlockAll is Unlock for up to [MaxBatch] of this locker's Locks, all of one app.
+	// UnlockAll is Unlock for up to [MaxBatch] of this locker's Locks, all of one app and ttl.
 	UnlockAll(ctx context.Context, locks []Lock) error
 }
 

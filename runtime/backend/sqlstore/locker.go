@@ -44,46 +44,66 @@ type lockCall struct {
 }
 
 func (s *store) TryLock(ctx context.Context, app, name string, ttl time.Duration) (backend.Lock, bool, error) {
+	locks, err := s.TryLockAll(ctx, app, []string{name}, ttl)
+	return locks[0], locks[0] != nil, err
+}
+
+func (s *store) TryLockAll(ctx context.Context, app string, names []string, ttl time.Duration) ([]backend.Lock, error) {
+	locks := make([]backend.Lock, len(names))
 	if err := ctx.Err(); err != nil {
-		return nil, false, err
+		return locks, err
 	}
-	l := &lock{store: s, id: rowID(app, name), token: randomID(), ttl: ttl}
-	ok, err := l.hold(ctx, s.locks, take)
+	tried := make([]backend.Lock, len(names))
+	for i, name := range names {
+		tried[i] = &lock{store: s, id: rowID(app, name), token: randomID(), ttl: ttl}
+	}
+	held, err := sendAll(ctx, s.locks, take, tried...)
 	if err != nil {
-		// It may have been taken all the same. If this fails too, it expires.
-		go func() { _ = l.Unlock(context.WithoutCancel(ctx)) }()
+		// They may have been taken all the same. If this fails too, they expire.
+		go func() { _ = s.UnlockAll(context.WithoutCancel(ctx), tried) }()
 	}
-	if !ok {
-		return nil, false, err
+	for i, ok := range held {
+		if ok {
+			locks[i] = tried[i]
+		}
 	}
-	return l, true, nil
+	return locks, err
+}
+
+func (s *store) UnlockAll(ctx context.Context, locks []backend.Lock) error {
+	_, err := sendAll(ctx, s.locks, release, locks...)
+	return err
 }
 
 func (l *lock) Until() time.Time { return l.until }
 
 func (l *lock) Extend(ctx context.Context) (bool, error) {
-	return l.hold(ctx, l.store.renewals, extend)
+	held, err := sendAll(ctx, l.store.renewals, extend, l)
+	return err == nil && held[0], err
 }
 
-func (l *lock) Unlock(ctx context.Context) error {
-	_, err := l.send(ctx, l.store.locks, release)
-	return err
-}
+func (l *lock) Unlock(ctx context.Context) error { return l.store.UnlockAll(ctx, []backend.Lock{l}) }
 
-func (l *lock) hold(ctx context.Context, b *batch.Batcher[lockCall, bool], v verb) (bool, error) {
+// sendAll reports which of the locks are then held, and moves the Until of those.
+func sendAll(ctx context.Context, b *batch.Batcher[lockCall, bool], v verb, locks ...backend.Lock) ([]bool, error) {
+	if len(locks) == 0 {
+		return nil, nil
+	}
+	calls := make([]lockCall, len(locks))
+	for i, l := range locks {
+		calls[i] = lockCall{v, l.(*lock)}
+	}
 	start := time.Now()
-	held, err := l.send(ctx, b, v)
-	if held {
-		// The margin is for clocks that run at different rates, and for SQLite's, which counts milliseconds.
-		l.until = start.Add(l.ttl - l.ttl/100 - time.Millisecond)
+	ctx, cancel := context.WithTimeout(ctx, calls[0].lock.ttl)
+	defer cancel()
+	held, err := b.DoAll(ctx, calls)
+	for i, ok := range held {
+		if l := calls[i].lock; ok {
+			// The margin is for clocks that run at different rates, and for SQLite's, which counts milliseconds.
+			l.until = start.Add(l.ttl - l.ttl/100 - time.Millisecond)
+		}
 	}
 	return held, err
-}
-
-func (l *lock) send(ctx context.Context, b *batch.Batcher[lockCall, bool], v verb) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, l.ttl)
-	defer cancel()
-	return b.Do(ctx, lockCall{v, l})
 }
 
 func (s *store) newLockBatcher(l *lane) *batch.Batcher[lockCall, bool] {
