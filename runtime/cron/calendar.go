@@ -65,7 +65,7 @@ func (c *calendar) count(lo, hi int64) (n, last int64) {
 // midnights yields the start of each matching day that overlaps [lo, hi).
 func (c *calendar) midnights(lo, hi int64) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
-		for m, fromDay := monthAt(lo); m.start < hi; m, fromDay = m.next(), 1 {
+		for m, fromDay := monthAt(lo); m.start < hi; m, fromDay = c.after(m), 1 {
 			for days := c.daysIn(m).from(fromDay); days != 0; days = days.rest() {
 				if midnight := m.start + int64(days.first()-1)*day; midnight >= hi || !yield(midnight) {
 					return
@@ -73,6 +73,18 @@ func (c *calendar) midnights(lo, hi int64) iter.Seq[int64] {
 			}
 		}
 	}
+}
+
+// after returns the month to look at after m, skipping the years that are left out.
+func (c *calendar) after(m month) month {
+	if m = m.next(); c.years == nil || c.years.has(m.year) {
+		return m
+	}
+	year := m.year + 1
+	for year <= lastYear && !c.years.has(year) {
+		year++
+	}
+	return month{year, 1, time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC).Unix()}
 }
 
 func (c *calendar) daysIn(m month) set {
