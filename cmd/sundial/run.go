@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	followEvery = 250 * time.Millisecond
+	followSoonest = 15 * time.Millisecond // a short run is not kept waiting
+	followEvery   = 250 * time.Millisecond
 	// followOutage is how long --wait bears with a node or a store that does not answer.
 	followOutage = time.Minute
 )
@@ -73,7 +74,7 @@ func outcomeOf(run admin.Run, onEach bool) sundial.Outcome {
 
 // follow polls until the run has ended. It outlasts a restart of the node that it asks.
 func (r remote) follow(ctx context.Context, name, id string, shown *transcript) (admin.Run, error) {
-	for heard := time.Now(); ; {
+	for heard, wait := time.Now(), followSoonest; ; wait = min(2*wait, followEvery) {
 		run, err := r.Run(ctx, name, id)
 		if refusal, ok := errors.AsType[*admin.Error](err); ok && refusal.Code != admin.CodeStoreDown {
 			return run, err
@@ -91,7 +92,7 @@ func (r remote) follow(ctx context.Context, name, id string, shown *transcript) 
 		select {
 		case <-ctx.Done():
 			return run, ctx.Err()
-		case <-time.After(followEvery):
+		case <-time.After(wait):
 		}
 	}
 }
