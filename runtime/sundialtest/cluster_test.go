@@ -3,6 +3,7 @@ package sundialtest_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -27,22 +28,31 @@ func lasting(d time.Duration, cause *atomic.Value) func(context.Context) error {
 	}
 }
 
-func minutelyDay(t *testing.T) {
-	sundialtest.Run(t, []sundial.Task{{Name: "t", Every: "1m", Func: nothing}}, func(_ *testing.T, c *sundialtest.Cluster) {
-		c.Advance(24 * time.Hour)
-		c.ExpectCount("t", sundial.Succeeded, 24*60)
+func minutelyDays(t *testing.T, count, days int) {
+	tasks := make([]sundial.Task, count)
+	for i := range tasks {
+		tasks[i] = sundial.Task{Name: fmt.Sprint("t", i), Every: "1m", Func: nothing}
+	}
+	sundialtest.Run(t, tasks, func(_ *testing.T, c *sundialtest.Cluster) {
+		c.Advance(time.Duration(days) * 24 * time.Hour)
+		c.ExpectCount("t0", sundial.Succeeded, days*24*60)
 	})
 }
 
-func TestDayOfAMinutelyTask(t *testing.T) { minutelyDay(t) }
+func TestDayOfAMinutelyTask(t *testing.T) { minutelyDays(t, 1, 1) }
 
-func BenchmarkDayOfAMinutelyTask(b *testing.B) {
+func BenchmarkDaysOfMinutelyTasks(b *testing.B) {
 	all := func(_, _ string) (bool, error) { return true, nil }
-	for b.Loop() {
-		// A bubble needs a *testing.T, which a benchmark can get in no other way.
-		if !testing.RunTests(all, []testing.InternalTest{{Name: "day", F: minutelyDay}}) {
-			b.Fatal("the day failed")
-		}
+	for _, size := range []struct{ tasks, days int }{{1, 1}, {1, 6}, {100, 1}} {
+		b.Run(fmt.Sprintf("tasks=%d/days=%d", size.tasks, size.days), func(b *testing.B) {
+			test := testing.InternalTest{Name: "days", F: func(t *testing.T) { minutelyDays(t, size.tasks, size.days) }}
+			for b.Loop() {
+				// A bubble needs a *testing.T, which a benchmark can get in no other way.
+				if !testing.RunTests(all, []testing.InternalTest{test}) {
+					b.Fatal("the test failed")
+				}
+			}
+		})
 	}
 }
 

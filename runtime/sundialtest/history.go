@@ -75,6 +75,9 @@ func (c *Cluster) mismatch(task string, history []sundial.Record, format string,
 	fmt.Fprintf(&b, "at %s, task %q %s", stamp(c.Now()), task, fmt.Sprintf(format, args...))
 	if earlier := len(history) - shownRecords; earlier > 0 {
 		fmt.Fprintf(&b, "\n  (%d earlier records)", earlier)
+		if len(history) >= historyCount {
+			fmt.Fprintf(&b, "\n  (only the last %d of each kind are kept, so older ones do not count)", historyCount)
+		}
 		history = history[earlier:]
 	}
 	for _, r := range history {
