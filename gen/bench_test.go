@@ -19,10 +19,7 @@ import (
 //
 //	go test ./gen -run '^$' -bench Generate -benchtime 3x
 func BenchmarkGenerate(b *testing.B) {
-	tool := filepath.Join(b.TempDir(), "sundial")
-	if out, err := goCommand(b, ".", "build", "-o", tool, "../cmd/sundial"); err != nil {
-		b.Fatal(out)
-	}
+	tool := buildTool(b, "sundial")
 	for _, packages := range []int{300, 3000} {
 		b.Run(fmt.Sprint("packages=", packages), func(b *testing.B) {
 			root := writeLargeModule(b, packages)
@@ -31,6 +28,50 @@ func BenchmarkGenerate(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkCheck times `generate --check` against `go list ./...`, and the vet tool against plain
+// `go vet`. Both vets compile each package, so they are timed once that is cached, after an edit to the
+// package that most others depend on.
+//
+//	go test ./gen -run '^$' -bench Check -benchtime 1x -timeout 1h
+func BenchmarkCheck(b *testing.B) {
+	tool, vetTool := buildTool(b, "sundial"), buildTool(b, "sundialvet")
+	for _, packages := range []int{30, 300} {
+		b.Run(fmt.Sprint("packages=", packages), func(b *testing.B) {
+			root := writeLargeModule(b, packages)
+			timed := func(name string, args ...string) float64 {
+				cmd := exec.CommandContext(b.Context(), name, args...)
+				cmd.Dir = root
+				start := time.Now()
+				if out, err := cmd.CombinedOutput(); err != nil {
+					b.Fatalf("%s: %v\n%s", name, err, out)
+				}
+				return time.Since(start).Seconds()
+			}
+			timed(tool, "generate")
+			vets := func() (ours, plain float64) {
+				tree{"internal/p0000/edit.go": fmt.Sprintf("package p0000\n\nconst Edited = %d\n", rand.Int64())}.writeTo(b, root)
+				timed("go", "build", "./...")
+				return timed("go", "vet", "-vettool="+vetTool, "./..."), timed("go", "vet", "./...")
+			}
+			vets()
+			for b.Loop() {
+				ours, plain := vets()
+				b.ReportMetric(ours*1e9, "ns/op")
+				b.ReportMetric(ours/plain, "sundialvet/govet")
+				b.ReportMetric(timed(tool, "generate", "--check")/timed("go", "list", "./..."), "check/golist")
+			}
+		})
+	}
+}
+
+func buildTool(b *testing.B, name string) string {
+	tool := filepath.Join(b.TempDir(), name)
+	if out, err := goCommand(b, ".", "build", "-o", tool, "../cmd/"+name); err != nil {
+		b.Fatal(out)
+	}
+	return tool
 }
 
 func compareWithGoList(b *testing.B, tool, root string, emptyCache bool) {

@@ -39,7 +39,7 @@ func liveCluster(t *testing.T, store backend.Store, tasks ...sundial.Task) (stop
 }
 
 // liveNode is liveCluster for a node of any name, and does not wait for it to take its tasks.
-func liveNode(t *testing.T, name string, store backend.Store, tasks ...sundial.Task) (stop func()) {
+func liveNode(t testing.TB, name string, store backend.Store, tasks ...sundial.Task) (stop func()) {
 	t.Helper()
 	s, err := sundial.New(sundial.Config{App: "shop", Node: name, Store: store, Zone: time.UTC, Logger: slog.New(slog.DiscardHandler)}, tasks)
 	if err != nil {
@@ -67,7 +67,7 @@ func liveNode(t *testing.T, name string, store backend.Store, tasks ...sundial.T
 	return stop
 }
 
-func operatorOutput(ctx context.Context, t *testing.T, args ...string) (output string, code int) {
+func operatorOutput(ctx context.Context, t testing.TB, args ...string) (output string, code int) {
 	t.Helper()
 	var out strings.Builder
 	code = execute(ctx, args, &out, &out)
@@ -88,7 +88,7 @@ func expect(t *testing.T, wantCode int, pattern string, args ...string) string {
 	return output
 }
 
-func eventually(t *testing.T, text string, args ...string) {
+func eventually(t testing.TB, text string, args ...string) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
 		if output, _ := operatorOutput(t.Context(), t, args...); strings.Contains(output, text) {

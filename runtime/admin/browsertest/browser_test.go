@@ -35,14 +35,7 @@ func TestConsole(t *testing.T) {
 		})
 	}
 
-	browser := exec.CommandContext(t.Context(), "node", vitest, "run", "--config", "e2e/vitest.config.ts", "--reporter", "verbose")
-	browser.Dir = consoleDir
-	browser.Env = slices.Concat(os.Environ(), tokenEnv, []string{
-		"NO_COLOR=1", "SUNDIAL_CHROMIUM=" + chromium, "SUNDIAL_CONSOLES=" + strings.Join(nodes.consoles, " "),
-	})
-	output, err := browser.CombinedOutput()
-	t.Logf("%s", output)
-	must(t, err)
+	t.Log(drive(t, chromium, nodes.consoles))
 
 	edits := auditTimes(t, server.Addr)
 	t.Run("pause", func(t *testing.T) {
@@ -71,8 +64,22 @@ func TestConsole(t *testing.T) {
 	})
 }
 
+// drive runs the browser's steps against the consoles, and returns what they printed.
+func drive(t testing.TB, chromium string, consoles []string, env ...string) string {
+	browser := exec.CommandContext(t.Context(), "node", vitest, "run", "--config", "e2e/vitest.config.ts", "--reporter", "verbose")
+	browser.Dir = consoleDir
+	browser.Env = slices.Concat(os.Environ(), tokenEnv, env, []string{
+		"NO_COLOR=1", "SUNDIAL_CHROMIUM=" + chromium, "SUNDIAL_CONSOLES=" + strings.Join(consoles, " "),
+	})
+	output, err := browser.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return string(output)
+}
+
 // requireBrowser returns the path of Chromium, once it has found all that drives it.
-func requireBrowser(t *testing.T) string {
+func requireBrowser(t testing.TB) string {
 	need := func(what string, err error) {
 		if err != nil {
 			testserver.Require(t, fmt.Errorf("%s is %w", what, testserver.ErrNotInstalled))
@@ -133,7 +140,7 @@ func waitForCronTick(t *testing.T, nodes *cluster, node string, edit time.Time) 
 	})
 }
 
-func waitFor(t *testing.T, what string, done func() bool) {
+func waitFor(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -47,7 +47,7 @@ type cluster struct {
 func startCluster(t *testing.T, redisAddr string) *cluster {
 	c := new(cluster)
 	for _, name := range nodeNames {
-		out := bufio.NewReader(startNode(t, name, redisAddr))
+		out := bufio.NewReader(startNode(t, name, redisAddr, "-probes"))
 		url, err := out.ReadString('\n')
 		if err != nil {
 			t.Fatalf("%s did not start: %v", name, err)
@@ -59,10 +59,10 @@ func startCluster(t *testing.T, redisAddr string) *cluster {
 }
 
 // startNode returns the standard output of a new node process.
-func startNode(t *testing.T, name, redisAddr string) io.Reader {
+func startNode(t testing.TB, name, redisAddr string, flags ...string) io.Reader {
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	must(t, err)
-	cmd := exec.Command(os.Args[0], "-probes", "-node", name, "-redis", redisAddr, "-listen", "127.0.0.1:0")
+	cmd := exec.Command(os.Args[0], append(flags, "-node", name, "-redis", redisAddr, "-listen", "127.0.0.1:0")...)
 	cmd.Env = slices.Concat(os.Environ(), tokenEnv, []string{asNode + "=1"})
 	cmd.Stderr = log
 	stdin, err := cmd.StdinPipe()
@@ -104,7 +104,7 @@ func (c *cluster) callsOf(task, node string) []call {
 	})
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

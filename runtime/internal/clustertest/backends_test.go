@@ -39,48 +39,48 @@ func endpointOf(kind string, servers []*testserver.Server) endpoint {
 	return e
 }
 
-func newRedis(t *testing.T, args ...string) *testserver.Server {
+func newRedis(t testing.TB, args ...string) *testserver.Server {
 	return testserver.For(t, testserver.Redis, args...)
 }
 
-func plainRedis(t *testing.T) servers   { return storeOn("redis", newRedis(t)) }
-func durableRedis(t *testing.T) servers { return storeOn("redis", newRedis(t, appendOnly...)) }
+func plainRedis(t testing.TB) servers   { return storeOn("redis", newRedis(t)) }
+func durableRedis(t testing.TB) servers { return storeOn("redis", newRedis(t, appendOnly...)) }
 
-func redisWithPassword(t *testing.T) servers {
+func redisWithPassword(t testing.TB) servers {
 	s := storeOn("redis", newRedis(t, "--requirepass", password))
 	s.store.Password = password
 	return s
 }
 
-func redisWithLocksApart(t *testing.T) servers { return plainRedis(t).locksOn("redlock", newRedis(t)) }
+func redisWithLocksApart(t testing.TB) servers { return plainRedis(t).locksOn("redlock", newRedis(t)) }
 
-func redlock(t *testing.T) servers {
+func redlock(t testing.TB) servers {
 	return durableRedis(t).locksOn("redlock", newRedis(t), newRedis(t), newRedis(t))
 }
 
-func redisSentinel(t *testing.T) servers {
+func redisSentinel(t testing.TB) servers {
 	f := testserver.FailoverFor(t)
 	s := storeOn("sentinel", f.Sentinel)
 	s.stores, s.failover = []*testserver.Server{f.Master}, f
 	return s
 }
 
-func redisCluster(t *testing.T) servers {
+func redisCluster(t testing.TB) servers {
 	return storeOn("cluster", testserver.ClusterFor(t, appendOnly...)...)
 }
 
-func mariaDB(t *testing.T) servers {
+func mariaDB(t testing.TB) servers {
 	return storeOn("mysql", testserver.For(t, testserver.MariaDB, "--innodb-flush-log-at-trx-commit=2"))
 }
 
-func mariaDBWithZooKeeper(t *testing.T) servers {
+func mariaDBWithZooKeeper(t testing.TB) servers {
 	return mariaDB(t).locksOn("zookeeper", testserver.For(t, testserver.ZooKeeper, "forceSync=no"))
 }
 
-func postgres(t *testing.T) servers {
+func postgres(t testing.TB) servers {
 	return storeOn("pgx", testserver.For(t, testserver.Postgres, "-c", "fsync=off"))
 }
 
-func sqlite(t *testing.T) servers {
+func sqlite(t testing.TB) servers {
 	return servers{store: endpoint{Kind: "sqlite", DSN: filepath.Join(t.TempDir(), "sundial.db") + "?_pragma=synchronous(off)"}}
 }

@@ -14,7 +14,7 @@ import (
 // A scenario is a cluster, and what is done to it in order.
 type scenario struct {
 	name      string
-	backEnd   func(*testing.T) servers
+	backEnd   func(testing.TB) servers
 	skews     []time.Duration // one for each node
 	placement sundial.Placement
 	lease     time.Duration // 2 s if zero
@@ -30,7 +30,7 @@ var (
 )
 
 // onBackEnd is what every back end goes through, with the outages that its servers can have.
-func onBackEnd(name string, backEnd func(*testing.T) servers, outages ...step) scenario {
+func onBackEnd(name string, backEnd func(testing.TB) servers, outages ...step) scenario {
 	steps := slices.Concat([]step{start, operate, steady(5 * time.Second), killMidRun}, outages, []step{steady(3 * time.Second)})
 	return scenario{name: name, backEnd: backEnd, skews: fiveClocks, steps: steps}
 }

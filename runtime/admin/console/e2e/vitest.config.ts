@@ -2,5 +2,5 @@ import { defineConfig } from 'vitest/config'
 
 // The Go test in ../../browsertest starts the nodes and then runs this.
 export default defineConfig({
-  test: { include: ['e2e/*.test.ts'], testTimeout: 90_000, hookTimeout: 90_000, bail: 1, expect: { poll: { timeout: 30_000 } } },
+  test: { include: [process.env.SUNDIAL_E2E ?? 'e2e/*.test.ts'], testTimeout: 90_000, hookTimeout: 90_000, bail: 1, expect: { poll: { timeout: 30_000 } } },
 })
