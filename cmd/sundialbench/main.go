@@ -19,6 +19,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -45,8 +46,8 @@ func main() {
 func run(ctx context.Context, args []string, out io.Writer) error {
 	var o bench.Options
 	flags := flag.NewFlagSet("sundialbench", flag.ExitOnError)
-	flags.IntVar(&o.Tasks, "tasks", 1000, "number of tasks")
-	flags.IntVar(&o.Nodes, "nodes", 3, "number of node processes")
+	tasks := flags.String("tasks", "1000", "number of tasks, or a comma-separated `list` to measure in turn")
+	nodes := flags.String("nodes", "3", "number of node processes, or a `list`")
 	flags.IntVar(&o.Seconds, "seconds", 10, "seconds to measure; a ten-minute soak is -soak 1m -seconds 600")
 	flags.IntVar(&o.WarmUp, "warmup", 3, "seconds to run before measuring")
 	flags.DurationVar(&o.Delay, "delay", 0, "time added to each round trip, such as 1ms")
@@ -76,17 +77,45 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if o.Backend = node.Backend(tidy(*backend)); *distinct {
 		o.Schedules = node.Distinct
 	}
-	if err := o.Validate(); err != nil {
+	sized, err := sizes(o, *tasks, *nodes)
+	if err != nil {
 		return err
 	}
+	for i, o := range sized {
+		if i > 0 {
+			fmt.Fprintln(out)
+		}
+		if err := measure(ctx, printer{out, o}, *idle, *soak); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
-	p := printer{out, o}
-	p.heading(*idle)
+// sizes returns the options for each number of tasks with each number of nodes.
+func sizes(o bench.Options, tasks, nodes string) (sized []bench.Options, err error) {
+	for taskCount := range strings.SplitSeq(tasks, ",") {
+		for nodeCount := range strings.SplitSeq(nodes, ",") {
+			// What is not a number is zero, which Validate refuses.
+			o.Tasks, _ = strconv.Atoi(tidy(taskCount))
+			o.Nodes, _ = strconv.Atoi(tidy(nodeCount))
+			if err := o.Validate(); err != nil {
+				return nil, err
+			}
+			sized = append(sized, o)
+		}
+	}
+	return sized, nil
+}
+
+func measure(ctx context.Context, p printer, idle bool, soak time.Duration) error {
+	o := p.Options
+	p.heading(idle)
 	switch {
-	case *idle:
+	case idle:
 		return each(o, p.idles, func(system node.System) (bench.Idle, error) { return bench.MeasureIdle(ctx, o, system) })
-	case *soak != 0:
-		return each(o, p.loads, func(system node.System) (bench.Load, error) { return bench.Soak(ctx, o, system, *soak, p.footprint) })
+	case soak != 0:
+		return each(o, p.loads, func(system node.System) (bench.Load, error) { return bench.Soak(ctx, o, system, soak, p.footprint) })
 	default:
 		return each(o, p.loads, func(system node.System) (bench.Load, error) { return bench.MeasureLoad(ctx, o, system) })
 	}

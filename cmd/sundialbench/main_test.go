@@ -50,7 +50,7 @@ func TestLoad(t *testing.T) {
 }
 
 func TestIdle(t *testing.T) {
-	wantLines(t, smoke(t, "-seconds 1 -idle"), `start-up, ms +\d+`, `heap bytes per task +[1-9]\d*`)
+	wantLines(t, smoke(t, "-seconds 1 -idle -tasks 5,7"), `5 daily tasks, .*`, `7 daily tasks, .*`, `start-up, ms +\d+`, `heap bytes per task +[1-9]\d*`)
 }
 
 func TestSoak(t *testing.T) {
@@ -77,6 +77,7 @@ func TestBadFlags(t *testing.T) {
 		"-systems sundial,quartz":       `unknown system "quartz"`,
 		"-backend mongo":                `unknown back end "mongo"`,
 		"-tasks 0":                      "tasks must be",
+		"-tasks 5,000":                  "tasks must be",
 		"-nodes -1":                     "nodes must be",
 		"-seconds 0":                    "seconds must be",
 		"-delay -1ms":                   "negative",
