@@ -37,7 +37,7 @@ func BenchmarkGenerate(b *testing.B) {
 //	go test ./gen -run '^$' -bench Check -benchtime 1x -timeout 1h
 func BenchmarkCheck(b *testing.B) {
 	tool, vetTool := buildTool(b, "sundial"), buildTool(b, "sundialvet")
-	for _, packages := range []int{30, 300} {
+	for _, packages := range []int{10, 100} {
 		b.Run(fmt.Sprint("packages=", packages), func(b *testing.B) {
 			root := writeLargeModule(b, packages)
 			timed := func(name string, args ...string) float64 {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/sundial-cron/sundial/runtime/backend"
 )
 
@@ -61,36 +59,25 @@ func (n *node) release(tasks []*task, then func(*task)) {
 	}
 }
 
-// batching returns the locker as one that takes and frees many mutexes in a call.
-func batching(locker backend.Locker) backend.BatchLocker {
+// batching returns the locker as a BatchLocker, and how many mutexes to give it in a call.
+// A plain Locker gets one, so that a slow mutex holds up no other.
+func batching(locker backend.Locker) (_ backend.BatchLocker, mutexes int) {
 	if batcher, ok := locker.(backend.BatchLocker); ok {
-		return batcher
+		return batcher, batchSize
 	}
-	return allAtOnce{locker}
+	return batchesOfOne{locker}, 1
 }
 
-// allAtOnce calls a plain Locker from a goroutine for each mutex.
-type allAtOnce struct{ backend.Locker }
+type batchesOfOne struct{ backend.Locker }
 
-func (l allAtOnce) TryLockAll(ctx context.Context, app string, names []string, ttl time.Duration) ([]backend.Lock, error) {
-	locks := make([]backend.Lock, len(names))
-	var calls errgroup.Group
-	for i, name := range names {
-		calls.Go(func() error {
-			lock, ok, err := l.TryLock(ctx, app, name, ttl)
-			if ok {
-				locks[i] = lock
-			}
-			return err
-		})
+func (l batchesOfOne) TryLockAll(ctx context.Context, app string, names []string, ttl time.Duration) ([]backend.Lock, error) {
+	lock, ok, err := l.TryLock(ctx, app, names[0], ttl)
+	if !ok {
+		lock = nil
 	}
-	return locks, calls.Wait()
+	return []backend.Lock{lock}, err
 }
 
-func (allAtOnce) UnlockAll(ctx context.Context, locks []backend.Lock) error {
-	var calls errgroup.Group
-	for _, lock := range locks {
-		calls.Go(func() error { return lock.Unlock(ctx) })
-	}
-	return calls.Wait()
+func (batchesOfOne) UnlockAll(ctx context.Context, locks []backend.Lock) error {
+	return locks[0].Unlock(ctx)
 }

@@ -19,10 +19,8 @@ import (
 	"github.com/sundial-cron/sundial/runtime/internal/timetable"
 )
 
-const (
-	// cancelGrace is how long cancelled runs get to return.
-	cancelGrace = 5 * time.Second
-)
+// cancelGrace is how long cancelled runs get to return.
+const cancelGrace = 5 * time.Second
 
 // A node is one call of [Scheduler.Run].
 type node struct {
@@ -65,14 +63,14 @@ func newNode(ctx context.Context, s *Scheduler) *node {
 		base:      context.WithoutCancel(ctx),
 		table:     timetable.New[*task](s.clock),
 		heart:     heart{poked: newSignal(), lockChores: newSignal()},
-		locker:    batching(s.config.Locker),
 		loader:    s.store.Loader(),
 		writer:    s.store.Writer(),
 		idle:      newSignal(),
 		draining:  make(chan struct{}),
 		stopped:   make(chan struct{}),
 	}
-	n.stages = n.newStages()
+	locker, mutexes := batching(s.config.Locker)
+	n.locker, n.stages = locker, n.newStages(mutexes)
 	return n
 }
 

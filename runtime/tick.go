@@ -19,19 +19,23 @@ const (
 	// batchSize is how many tasks go through a stage together. More would save round trips, but
 	// would no longer fit in the processor's cache.
 	batchSize = 256
-	// maxAtWork bounds the tasks that wait for a server. It lets one batch be worked on while another travels.
-	maxAtWork = 2 * batchSize
+	// crewLimit is how many tasks may wait for a server before no more are taken up. It lets one
+	// batch be worked on while another travels.
+	crewLimit = 2 * batchSize
 )
 
 // stages holds the tasks that wait for each stage.
 type stages struct{ toLook, toLock, toClaim, toRecord, toUnlock *crew.Stage[*task] }
 
-func (n *node) newStages() stages {
-	c := crew.New[*task](batchSize, maxAtWork)
-	// In order of urgency: a wave's ticks all start before its outcomes are recorded.
-	return stages{
-		toClaim: c.Stage(n.claim), toLock: c.Stage(n.lock), toLook: c.Stage(n.look),
-		toUnlock: c.Stage(n.unlock), toRecord: c.Stage(n.record),
+// newStages is given how many mutexes the locker takes in a call.
+func (n *node) newStages(mutexes int) stages {
+	c := crew.New[*task](crewLimit)
+	return stages{ // in order of urgency: a wave's ticks all start before its outcomes are recorded
+		toClaim:  c.Stage(batchSize, n.claim),
+		toLock:   c.Stage(mutexes, n.lock),
+		toLook:   c.Stage(batchSize, n.look),
+		toUnlock: c.Stage(mutexes, n.unlock),
+		toRecord: c.Stage(batchSize, n.record),
 	}
 }
 

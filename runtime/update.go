@@ -2,15 +2,14 @@ package sundial
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"sync"
 
 	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
-	"github.com/sundial-cron/sundial/runtime/internal/codec"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
-	"github.com/sundial-cron/sundial/runtime/internal/storage"
 )
 
 // update is updateAll for one task.
@@ -25,7 +24,8 @@ func (n *node) update(t *task, giveUp <-chan struct{}, decide func(*policy.State
 // lost race. As soon as a task is settled it calls then, with the step or with an empty one and an error.
 //
 // While the store does not answer it keeps sending the same writes, until giveUp is closed;
-// with a nil giveUp it tries once. It overwrites tasks.
+// with a nil giveUp it tries once. If the store refuses the batch, each task carries on alone,
+// perhaps after updateAll has returned. It overwrites tasks.
 func (n *node) updateAll(tasks []*task, giveUp <-chan struct{}, decide func(*task, *policy.State) policy.Step, then func(*task, *policy.Step, error)) {
 	u := updates.Get().(*update)
 	defer updates.Put(u)
@@ -33,13 +33,7 @@ func (n *node) updateAll(tasks []*task, giveUp <-chan struct{}, decide func(*tas
 	for _, t := range tasks {
 		t.updating <- struct{}{}
 	}
-	tasks = u.refresh(tasks)
-	for conflicts := 0; len(tasks) > 0; conflicts++ {
-		if conflicts > 3 { // under on=each, all nodes write one record at the same instant
-			sleep(rand.N(clock.Millis(min(conflicts*2, 50))), giveUp)
-		}
-		tasks = u.write(u.prepare(tasks))
-	}
+	u.keepWriting(u.refresh(tasks))
 }
 
 // An update is one call of updateAll. Each of its phases returns the tasks that are not yet settled.
@@ -55,6 +49,20 @@ type update struct {
 
 var updates = sync.Pool{New: func() any { return new(update) }}
 
+func (u *update) keepWriting(tasks []*task) {
+	for conflicts := 0; len(tasks) > 0; conflicts++ {
+		if conflicts > 3 { // under on=each, all nodes write one record at the same instant
+			sleep(rand.N(clock.Millis(min(conflicts*2, 50))), u.giveUp)
+		}
+		tasks = u.write(u.prepare(tasks))
+	}
+}
+
+// apart returns an update of the same kind, for a task that leaves its batch.
+func (u *update) apart() *update {
+	return &update{node: u.node, giveUp: u.giveUp, decide: u.decide, then: u.then}
+}
+
 // refresh loads the tasks whose copies are stale.
 func (u *update) refresh(tasks []*task) []*task {
 	var stale []*task
@@ -68,9 +76,14 @@ func (u *update) refresh(tasks []*task) []*task {
 	})
 	records, err := insist(u.node, u.giveUp, u.node.loader.DoAll, keys)
 	for i, t := range stale {
-		if err != nil {
+		switch {
+		case errors.Is(err, errBatchRefused):
+			t.stale.Store(true)
+			alone := u.apart()
+			go func() { alone.keepWriting(alone.refresh([]*task{t})) }()
+		case err != nil:
 			u.fail(t, err)
-		} else if u.adopt(t, records[i]) {
+		case u.adopt(t, records[i]):
 			tasks = append(tasks, t)
 		}
 	}
@@ -111,6 +124,10 @@ func (u *update) write(tasks []*task) []*task {
 	}, writes)
 	for i, t := range tasks {
 		switch step := &u.steps[i]; {
+		case errors.Is(err, errBatchRefused):
+			alone := u.apart()
+			alone.steps, alone.outbox.writes = []policy.Step{*step}, []backend.Write{writes[i]}
+			go func() { alone.keepWriting(alone.write([]*task{t})) }()
 		case err != nil:
 			u.fail(t, err)
 		case !results[i].Conflict:
@@ -142,45 +159,3 @@ func (u *update) settle(t *task, step *policy.Step, err error) {
 	<-t.updating
 	u.then(t, step, err)
 }
-
-// An outbox turns steps into writes, in memory that is used again.
-type outbox struct {
-	writes  []backend.Write
-	entries []backend.Entry
-	values  codec.Buffer
-}
-
-func (o *outbox) empty() {
-	o.writes, o.entries = o.writes[:0], o.entries[:0]
-	o.values.Reset()
-}
-
-func (o *outbox) add(key string, old int64, step *policy.Step) {
-	first := len(o.entries)
-	for _, entry := range step.Added {
-		if !slices.Contains(step.Dropped, entry.ID) { // a tiny cap can push out an entry of the same write
-			o.entries = append(o.entries, backend.Entry{ID: entry.ID, Value: o.values.Encode(entry.Record)})
-		}
-	}
-	o.writes = append(o.writes, backend.Write{
-		Key: key, Old: old, New: storage.NewVersion(), Value: o.values.Encode(&step.State),
-		Put: slices.Clip(o.entries[first:]), Drop: step.Dropped, Event: step.Event,
-	})
-}
-
-// insist repeats a batched call until the store answers it, or giveUp is closed.
-func insist[In, Out any](n *node, giveUp <-chan struct{}, call func(context.Context, []In) ([]Out, error), items []In) ([]Out, error) {
-	if len(items) == 0 {
-		return nil, nil
-	}
-	for wait := backoff(0); ; wait = backoff(wait) {
-		out, err := call(context.Background(), items)
-		n.report(&n.troubles.records, err)
-		if err == nil || giveUp == nil || !sleep(wait, giveUp) {
-			return out, err
-		}
-	}
-}
-
-// backoff returns the wait that follows the given one, or the first wait for zero.
-func backoff(last clock.Millis) clock.Millis { return min(max(2*last, 20), policy.Poll) }

@@ -2,7 +2,9 @@ package sundial_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -44,15 +46,8 @@ func TestOneTasksTroubleLeavesTheRestOfItsBatchAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const count = 1500
 		var starts [count]atomic.Int64
-		tasks := make([]sundial.Task, count)
-		for i := range tasks {
-			tasks[i] = sundial.Task{Name: fmt.Sprint("t", i), Every: "10s", Func: func(context.Context) error {
-				starts[i].Add(1)
-				return nil
-			}}
-		}
 		store := &distant{Store: memstore.New()}
-		s, _ := start(t, sundial.Config{Store: store}, tasks...)
+		s, _ := start(t, sundial.Config{Store: store}, counting(starts[:], "10s")...)
 		advance(15 * time.Second)
 
 		const taken, damaged = 100, 101
@@ -80,4 +75,92 @@ func TestOneTasksTroubleLeavesTheRestOfItsBatchAlone(t *testing.T) {
 			t.Errorf("health = %v, want the damaged task named", err)
 		}
 	})
+}
+
+// A picky back end has a fault for all that concerns the task t0, once it is set.
+type picky struct {
+	*memstore.Store
+	call  string
+	fault atomic.Pointer[func() error]
+}
+
+func (p *picky) meet(call string, keys ...string) error {
+	if fault := p.fault.Load(); fault != nil && call == p.call && slices.Contains(keys, "task/t0") {
+		return (*fault)()
+	}
+	return nil
+}
+
+func (p *picky) Load(ctx context.Context, app string, keys []string) ([]backend.Record, error) {
+	if err := p.meet("Load", keys...); err != nil {
+		return nil, err
+	}
+	return p.Store.Load(ctx, app, keys)
+}
+
+func (p *picky) Swap(ctx context.Context, app string, writes []backend.Write) ([]backend.Result, error) {
+	for _, write := range writes {
+		if err := p.meet("Swap", write.Key); err != nil {
+			return nil, err
+		}
+	}
+	return p.Store.Swap(ctx, app, writes)
+}
+
+func (p *picky) TryLock(ctx context.Context, app, name string, ttl time.Duration) (backend.Lock, bool, error) {
+	if err := p.meet("TryLock", name); err != nil {
+		return nil, false, err
+	}
+	lock, ok, err := p.Store.TryLock(ctx, app, name, ttl)
+	return pickyLock{lock, p, name}, ok, err
+}
+
+type pickyLock struct {
+	backend.Lock
+	picky *picky
+	name  string
+}
+
+func (l pickyLock) Unlock(ctx context.Context) error {
+	return errors.Join(l.picky.meet("Unlock", l.name), l.Lock.Unlock(ctx))
+}
+
+func TestACallThatFailsOrDragsForOneTaskHoldsUpNoOther(t *testing.T) {
+	refuse := func() error { return errors.New("no") }
+	drag := func() error { time.Sleep(5 * time.Second); return nil }
+	for call, fault := range map[string]func() error{"Load": refuse, "Swap": refuse, "TryLock": drag, "Unlock": drag} {
+		t.Run(call, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var starts [20]atomic.Int64
+				store := &picky{Store: memstore.New(), call: call}
+				s, _ := start(t, sundial.Config{Store: store}, counting(starts[:], "3s")...)
+				advance(time.Second)
+				store.fault.Store(&fault)
+				sundial.ReloadAll(s)
+				advance(28 * time.Second)
+				for i := 1; i < len(starts); i++ {
+					if got := starts[i].Load(); got != 9 {
+						t.Errorf("t%d started %d times, want 9", i, got)
+					}
+				}
+				troubled := starts[0].Load()
+				store.fault.Store(nil)
+				if advance(time.Minute); troubled >= 9 || starts[0].Load() < troubled+15 {
+					t.Errorf("t0 started %d times with the fault, and %d in all", troubled, starts[0].Load())
+				}
+			})
+		})
+	}
+}
+
+// counting returns tasks that count their starts.
+func counting(starts []atomic.Int64, every string) []sundial.Task {
+	tasks := make([]sundial.Task, len(starts))
+	for i := range tasks {
+		tasks[i] = sundial.Task{Name: fmt.Sprint("t", i), Every: every, Func: func(context.Context) error {
+			starts[i].Add(1)
+			return nil
+		}}
+	}
+	return tasks
 }

@@ -110,7 +110,7 @@ func abandon(t *testing.T, try func(context.Context, *redisstore.Store) error) {
 	eventually(t, "the attempt is released", func() bool { return !exists() })
 }
 
-// A gate is a go-redis hook that holds up the commands that acquire a mutex.
+// A gate is a go-redis hook that holds up the commands that acquire or release a mutex.
 type gate struct {
 	shut    sync.RWMutex
 	arrived atomic.Int64
@@ -124,7 +124,7 @@ func (*gate) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPi
 
 func (g *gate) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
-		if slices.ContainsFunc(cmd.Args(), func(arg any) bool { return arg == "acquire" }) {
+		if slices.ContainsFunc(cmd.Args(), func(arg any) bool { return arg == "acquire" || arg == "release" }) {
 			g.arrived.Add(1)
 			g.shut.RLock()
 			defer g.shut.RUnlock()
@@ -165,10 +165,11 @@ func TestWaveTravelsTogetherBehindRenewals(t *testing.T) {
 func TestABatchIsOneRoundTrip(t *testing.T) {
 	store, client := start(t)
 	take(t, store, "1", time.Hour)
+	check(t, client.HSet(t.Context(), prefix+"mutex:3", "not", "a mutex").Err())
 	var g gate
 	client.AddHook(&g)
-	locks := must(store.TryLockAll(t.Context(), app, []string{"0", "1", "2"}, time.Hour))(t)
-	if trips := g.arrived.Load(); trips != 1 || locks[0] == nil || locks[1] != nil || locks[2] == nil {
+	locks := must(store.TryLockAll(t.Context(), app, []string{"0", "1", "2", "3"}, time.Hour))(t)
+	if trips := g.arrived.Load(); trips != 1 || locks[0] == nil || locks[1] != nil || locks[2] == nil || locks[3] != nil {
 		t.Errorf("%d round trips got %v", trips, locks)
 	}
 }

@@ -42,10 +42,11 @@ type relay struct {
 	mutexes        []*redsync.Mutex
 	locks          []backend.Lock // of the mutexes that were taken
 
-	acquires []command
-	refused  []bool
-	err      error
-	releases []command // with which redsync clears up after an attempt that failed
+	acquires    []command
+	refused     []bool
+	err         error
+	justRefused bool      // the mutex that was last given its answer
+	releases    []command // with which redsync clears up after an attempt that failed
 }
 
 func (r *relay) tryNext() {
@@ -59,13 +60,16 @@ func (r *relay) tryNext() {
 
 func (r *relay) carry(c command) (refused bool, err error) {
 	if c.action == release {
-		r.releases = append(r.releases, c)
+		if !r.justRefused { // or else its token is not there
+			r.releases = append(r.releases, c)
+		}
 		return false, nil
 	}
 	i := len(r.acquires)
 	r.acquires = append(r.acquires, c)
 	r.tryNext()
-	return r.err == nil && r.refused[i], r.err
+	r.justRefused = r.err == nil && r.refused[i]
+	return r.justRefused, r.err
 }
 
 // UnlockAll implements [backend.BatchLocker].

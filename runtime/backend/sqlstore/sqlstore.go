@@ -27,10 +27,10 @@ const (
 	callTries   = 3
 )
 
-// A Store is a [backend.Store] and a [backend.Locker] on one database.
+// A Store is a [backend.Store] and a [backend.BatchLocker] on one database.
 type Store interface {
 	backend.Store
-	backend.Locker
+	backend.BatchLocker
 
 	// Schema returns the SQL script that creates the store's tables, for applications that
 	// have no right to. It does no I/O, so the store may have been made with a nil database.

@@ -14,7 +14,7 @@ import (
 
 // A Crew works on the items that wait at its stages. With none it has no goroutines.
 type Crew[T any] struct {
-	batch, limit int
+	limit int
 
 	mu        sync.Mutex
 	stages    []*Stage[T]
@@ -23,21 +23,22 @@ type Crew[T any] struct {
 	gathering bool // a goroutine is about to take a batch
 }
 
-// New returns a Crew that takes up to batch items at a time, whenever fewer than limit are being
-// worked on. So a batch that waits for a server holds up no other until then.
-func New[T any](batch, limit int) *Crew[T] { return &Crew[T]{batch: batch, limit: limit} }
+// New returns a Crew that takes up another batch whenever fewer than limit items are being worked on.
+// So a batch that waits for a server holds up no other until then.
+func New[T any](limit int) *Crew[T] { return &Crew[T]{limit: limit} }
 
 // A Stage is one kind of work, and the items that wait for it.
 type Stage[T any] struct {
 	crew  *Crew[T]
+	batch int
 	do    func([]T)
 	queue []T
 }
 
 // Stage adds a stage, whose items wait until those of the earlier stages have been taken.
-// do may change the slice that it is given. All stages are added before any item is.
-func (c *Crew[T]) Stage(do func([]T)) *Stage[T] {
-	s := &Stage[T]{crew: c, do: do}
+// do is given up to batch items, in a slice that it may change. All stages are added before any item is.
+func (c *Crew[T]) Stage(batch int, do func([]T)) *Stage[T] {
+	s := &Stage[T]{crew: c, batch: batch, do: do}
 	c.stages = append(c.stages, s)
 	return s
 }
@@ -74,14 +75,14 @@ func (c *Crew[T]) work() {
 func (c *Crew[T]) gather() (*Stage[T], []T) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for seen := 0; seen < c.waiting && len(c.mostUrgent().queue) < c.batch; {
+	for seen := 0; seen < c.waiting && !c.mostUrgent().full(); {
 		seen = c.waiting
 		c.mu.Unlock()
 		runtime.Gosched()
 		c.mu.Lock()
 	}
 	stage := c.mostUrgent()
-	n := min(len(stage.queue), c.batch)
+	n := min(len(stage.queue), stage.batch)
 	batch := stage.queue[:n:n]
 	stage.queue = stage.queue[n:]
 	c.waiting, c.atWork, c.gathering = c.waiting-n, c.atWork+n, false
@@ -92,3 +93,5 @@ func (c *Crew[T]) gather() (*Stage[T], []T) {
 func (c *Crew[T]) mostUrgent() *Stage[T] {
 	return c.stages[slices.IndexFunc(c.stages, func(s *Stage[T]) bool { return len(s.queue) > 0 })]
 }
+
+func (s *Stage[T]) full() bool { return len(s.queue) >= s.batch }

@@ -11,9 +11,9 @@ import (
 
 func TestEarlierStagesGoFirstInBatches(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c, done := New[int](2, 1), ""
+		c, done := New[int](1), ""
 		stage := func(name string) *Stage[int] {
-			return c.Stage(func(batch []int) {
+			return c.Stage(2, func(batch []int) {
 				done += fmt.Sprint(name, batch, " ")
 				time.Sleep(time.Second)
 			})
@@ -38,7 +38,7 @@ func TestEarlierStagesGoFirstInBatches(t *testing.T) {
 func TestSlowBatchesHoldUpOthersOnlyAtTheLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var begun atomic.Int64
-		stage := New[int](4, 10).Stage(func(batch []int) {
+		stage := New[int](10).Stage(4, func(batch []int) {
 			begun.Add(int64(len(batch)))
 			time.Sleep(time.Second)
 		})
@@ -58,14 +58,14 @@ func TestEachItemPassesEachStageOnce(t *testing.T) {
 	const items = 5000
 	var visits [items]int
 	var left sync.WaitGroup
-	c := New[int](64, 128)
-	last := c.Stage(func(batch []int) {
+	c := New[int](128)
+	last := c.Stage(64, func(batch []int) {
 		for _, item := range batch {
 			visits[item] += 10
 			left.Done()
 		}
 	})
-	first := c.Stage(func(batch []int) {
+	first := c.Stage(64, func(batch []int) {
 		for _, item := range batch {
 			visits[item]++
 			last.Add(item)

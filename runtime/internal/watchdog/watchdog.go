@@ -29,32 +29,48 @@ type Watchdog struct {
 	// safeFor is how long after born the holder may carry on.
 	safeFor atomic.Int64
 
-	first *time.Timer
-	// handshake carries Stop's request to the renewing goroutine, which answers by taking it.
-	handshake chan struct{}
+	first    *time.Timer
+	renewing atomic.Pointer[renewals]
+}
+
+// renewals is the goroutine that renews, once first has fired.
+type renewals struct {
+	ctx    context.Context
+	cancel func()
+	ended  chan struct{}
 }
 
 // Start watches lock until [Watchdog.Stop]. It may then be called again, which spares a timer.
 func (w *Watchdog) Start(lock backend.Lock, holder Holder) {
 	w.lock, w.holder, w.born, w.term = lock, holder, time.Now(), 0
-	if w.renewed(w.born); w.first != nil {
+	if w.renewed(w.born); w.first == nil {
+		w.first = time.AfterFunc(w.term/3, w.renew)
+	} else {
 		w.first.Reset(w.term / 3)
-		return
 	}
-	w.handshake = make(chan struct{})
-	w.first = time.AfterFunc(w.term/3, w.renew)
 }
 
 // Safe reports whether the mutex is certainly still held. Unlike the alarm, it is right
 // even in a process that has only just been thawed.
 func (w *Watchdog) Safe() bool { return w.remaining() > 0 }
 
-// Stop ends the renewals. The lock is then the caller's again.
+// Stop ends the renewals, and gives up one that is under way. The lock is then the caller's again.
 func (w *Watchdog) Stop() {
 	if !w.first.Stop() {
-		w.handshake <- struct{}{}
+		r := w.renewals()
+		r.cancel()
+		<-r.ended
+		w.renewing.Store(nil)
 	}
 	w.lock, w.holder = nil, nil
+}
+
+// renewals is made by whichever of renew and Stop comes first.
+func (w *Watchdog) renewals() *renewals {
+	r := &renewals{ended: make(chan struct{})}
+	r.ctx, r.cancel = context.WithCancel(context.Background())
+	w.renewing.CompareAndSwap(nil, r)
+	return w.renewing.Load()
 }
 
 func (w *Watchdog) remaining() time.Duration {
@@ -69,11 +85,13 @@ func (w *Watchdog) renewed(now time.Time) {
 }
 
 func (w *Watchdog) renew() {
+	r := w.renewals()
+	defer close(r.ended)
 	// The alarm has a timer of its own, because a renewal can hang.
 	alarm := time.AfterFunc(w.remaining(), w.holder.MutexLost)
 	defer alarm.Stop()
 	for {
-		held, err := w.extend()
+		held, err := w.extend(r.ctx)
 		wait := w.term / 3
 		switch {
 		case err != nil:
@@ -84,24 +102,24 @@ func (w *Watchdog) renew() {
 		default:
 			w.safeFor.Store(0)
 			w.holder.MutexLost()
-			<-w.handshake
 			return
 		}
 		select {
-		case <-w.handshake:
+		case <-r.ctx.Done():
 			return
 		case <-time.After(wait):
 		}
 	}
 }
 
-func (w *Watchdog) extend() (held bool, err error) {
+func (w *Watchdog) extend(untilStop context.Context) (held bool, err error) {
 	if !w.holder.WantsMutex() {
 		return false, nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), max(w.term/3, time.Second/4))
+	ctx, cancel := context.WithTimeout(untilStop, max(w.term/3, time.Second/4))
 	defer cancel()
-	held, err = w.lock.Extend(ctx)
-	w.holder.LockServerAnswered(err)
+	if held, err = w.lock.Extend(ctx); untilStop.Err() == nil {
+		w.holder.LockServerAnswered(err)
+	}
 	return held, err
 }

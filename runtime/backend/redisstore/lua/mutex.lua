@@ -4,12 +4,17 @@
 local KEYS, call, ttl = KEYS, redis.call, ARGV[1]
 local refused = {}
 
+-- A key of another type is an error, which must not fail the other keys.
+local function holds(key, token)
+  return redis.pcall('GET', key) == token
+end
+
 local actions = {}
 
 function actions.acquire(token, first, last)
   for i = first, last do
     -- An attempt that meets its own token is a replay.
-    if not call('SET', KEYS[i], token, 'NX', 'PX', ttl) and call('GET', KEYS[i]) ~= token then
+    if not call('SET', KEYS[i], token, 'NX', 'PX', ttl) and not holds(KEYS[i], token) then
       refused[#refused + 1] = i - 1
     end
   end
@@ -17,7 +22,7 @@ end
 
 function actions.extend(token, first, last)
   for i = first, last do
-    if call('GET', KEYS[i]) ~= token or call('PEXPIRE', KEYS[i], ttl) == 0 then
+    if not holds(KEYS[i], token) or call('PEXPIRE', KEYS[i], ttl) == 0 then
       refused[#refused + 1] = i - 1
     end
   end
