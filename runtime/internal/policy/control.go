@@ -36,7 +36,7 @@ type Control struct {
 	Edits []Rescheduling `msg:"11,omitempty"`
 }
 
-// A Rescheduling is the schedule that an edit put in force. An empty Expr is the code's, whatever that is.
+// A Rescheduling is the schedule that an edit put in force.
 type Rescheduling struct {
 	At   clock.Millis
 	Expr string
@@ -119,28 +119,25 @@ func (c *Control) editPauses(now Millis) *Control {
 	return next
 }
 
-// Reschedule sets the override, or clears it if that is nil. With nothing to clear, it returns c.
+// Reschedule sets the override.
 func (c *Control) Reschedule(override *Override, now Millis) *Control {
-	if override == nil && c.orNone().Override == nil {
-		return c
-	}
-	next := c.Copy()
-	next.Version++
-	next.Override, next.Rescheduled = override, max(now, next.Rescheduled+1)
-	edit := Rescheduling{At: next.Rescheduled}
-	if override != nil {
-		edit.Expr = override.Expr
-	}
-	next.Edits = append(slices.Clone(next.Edits[max(0, len(next.Edits)-keptEdits+1):]), edit)
-	return next
+	return c.reschedule(override, override.Expr, now)
 }
 
 // Reset clears the override, and notes the code's schedule, so that a later deploy is not backdated to now.
+// With nothing to clear, it returns c.
 func (c *Control) Reset(code string, now Millis) *Control {
-	next := c.Reschedule(nil, now)
-	if next != c {
-		next.Edits[len(next.Edits)-1].Expr = code
+	if c.orNone().Override == nil {
+		return c
 	}
+	return c.reschedule(nil, code, now)
+}
+
+func (c *Control) reschedule(override *Override, expr string, now Millis) *Control {
+	next := c.Copy()
+	next.Version++
+	next.Override, next.Rescheduled = override, max(now, next.Rescheduled+1)
+	next.Edits = append(slices.Clone(next.Edits[max(0, len(next.Edits)-keptEdits+1):]), Rescheduling{next.Rescheduled, expr})
 	return next
 }
 

@@ -1,8 +1,6 @@
 package policy
 
 import (
-	"cmp"
-
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
 )
 
@@ -21,7 +19,7 @@ func (d *decision) followSchedule(outcome Outcome) {
 	if control := d.State.Control.orNone(); control.Rescheduled != d.lane.Rescheduled {
 		for _, edit := range control.Edits {
 			if edit.At > d.lane.Rescheduled { // several may have come while the lane was busy or had no node
-				d.switchTo(Schedule{Expr: cmp.Or(edit.Expr, d.Code.Expr), Zone: d.Code.Zone}, min(d.now, edit.At), outcome)
+				d.switchTo(Schedule{Expr: edit.Expr, Zone: d.Code.Zone}, min(d.now, edit.At), outcome)
 			}
 		}
 		d.lane.Rescheduled, d.Changed = control.Rescheduled, true
