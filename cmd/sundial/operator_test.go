@@ -148,6 +148,8 @@ func TestOperatorExitCodes(t *testing.T) {
 	expect(t, exitUsage, `or --all`, "pause")
 	expect(t, exitUsage, `or --all`, "pause", "settle", "--all")
 	expect(t, exitUsage, `not a duration`, "pause", "settle", "--for", "")
+	expect(t, exitUsage, `months or minutes`, "pause", "settle", "--for", "1M")
+	expect(t, exitUsage, `leave out the name`, "status", "settle", "--state", "paused")
 	expect(t, exitUsage, `not a time`, "why", "settle", "--at", "soon")
 	expect(t, exitUsage, `--limit`, "history", "settle", "-n", "0")
 	expect(t, exitNotFound, `"setle"; did you mean "settle"\?`, "pause", "setle")

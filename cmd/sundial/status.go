@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,6 +32,9 @@ func statusCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&check, "check", false, "exit with 8 if a task that is shown needs attention")
 	_ = cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(taskStates, cobra.ShellCompDirectiveNoFileComp))
 	return operate(cmd, func(ctx context.Context, r remote, args []string) error {
+		if len(args) == 1 && query != (admin.TaskQuery{}) {
+			return exitError{exitUsage, errors.New("--search and --state choose among all tasks; leave out the name, or them")}
+		}
 		tasks, err := r.status(ctx, args, query)
 		troubled := len(slices.DeleteFunc(tasks, func(t sundial.TaskStatus) bool { return len(t.Problems) == 0 }))
 		if err == nil && check && troubled > 0 {

@@ -10,8 +10,9 @@ import (
 )
 
 var (
-	spanPart  = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*([a-z]+)[\s,]*`)
-	spanUnits = map[string]time.Duration{
+	spanPart        = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*([a-z]+)[\s,]*`)
+	monthsOrMinutes = regexp.MustCompile(`^\s*[\d.]+\s*M\s*$`)
+	spanUnits       = map[string]time.Duration{
 		"ms": time.Millisecond,
 		"s":  time.Second, "sec": time.Second, "second": time.Second,
 		"m": time.Minute, "min": time.Minute, "minute": time.Minute,
@@ -29,6 +30,9 @@ const longestSpan = 100 * 365 * 24 * time.Hour
 
 // parseSpan reads a positive duration such as "90m", "1d12h" or "2 hours".
 func parseSpan(text string) (time.Duration, error) {
+	if monthsOrMinutes.MatchString(text) {
+		return 0, fmt.Errorf("%q could be months or minutes; write m for minutes, or give days, as in 30d", text)
+	}
 	var total float64
 	for rest := strings.ToLower(strings.TrimSpace(text)); ; {
 		part := spanPart.FindStringSubmatch(rest)
