@@ -77,7 +77,7 @@ func TestOneTasksTroubleLeavesTheRestOfItsBatchAlone(t *testing.T) {
 	})
 }
 
-// A picky back end has a fault for all that concerns the task t0, once it is set.
+// A picky back end has a fault for all that concerns the task t15, once it is set.
 type picky struct {
 	*memstore.Store
 	call  string
@@ -85,7 +85,7 @@ type picky struct {
 }
 
 func (p *picky) meet(call string, keys ...string) error {
-	if fault := p.fault.Load(); fault != nil && call == p.call && slices.Contains(keys, "task/t0") {
+	if fault := p.fault.Load(); fault != nil && call == p.call && slices.Contains(keys, "task/t15") {
 		return (*fault)()
 	}
 	return nil
@@ -138,15 +138,15 @@ func TestACallThatFailsOrDragsForOneTaskHoldsUpNoOther(t *testing.T) {
 				store.fault.Store(&fault)
 				sundial.ReloadAll(s)
 				advance(28 * time.Second)
-				for i := 1; i < len(starts); i++ {
-					if got := starts[i].Load(); got != 9 {
+				for i := range starts {
+					if got := starts[i].Load(); got != 9 && i != 15 {
 						t.Errorf("t%d started %d times, want 9", i, got)
 					}
 				}
-				troubled := starts[0].Load()
+				troubled := starts[15].Load()
 				store.fault.Store(nil)
-				if advance(time.Minute); troubled >= 9 || starts[0].Load() < troubled+15 {
-					t.Errorf("t0 started %d times with the fault, and %d in all", troubled, starts[0].Load())
+				if advance(time.Minute); troubled >= 9 || starts[15].Load() < troubled+15 {
+					t.Errorf("t15 started %d times with the fault, and %d in all", troubled, starts[15].Load())
 				}
 			})
 		})
