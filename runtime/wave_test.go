@@ -133,7 +133,11 @@ func TestACallThatFailsOrDragsForOneTaskHoldsUpNoOther(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var starts [20]atomic.Int64
 				store := &picky{Store: memstore.New(), call: call}
-				s, _ := start(t, sundial.Config{Store: store}, counting(starts[:], "3s")...)
+				config := sundial.Config{Store: store}
+				if strings.Contains(strings.ToLower(call), "lock") {
+					config.Locker = struct{ backend.Locker }{store} // one that takes no batches
+				}
+				s, _ := start(t, config, counting(starts[:], "3s")...)
 				advance(time.Second)
 				store.fault.Store(&fault)
 				sundial.ReloadAll(s)

@@ -15,16 +15,34 @@ type lock struct {
 }
 
 // TryLock implements [backend.Locker].
-func (s *Store) TryLock(ctx context.Context, app, name string, ttl time.Duration) (held backend.Lock, ok bool, err error) {
-	err = s.with(ctx, app, func(a *appState) bool {
+func (s *Store) TryLock(ctx context.Context, app, name string, ttl time.Duration) (backend.Lock, bool, error) {
+	locks, err := s.TryLockAll(ctx, app, []string{name}, ttl)
+	return locks[0], locks[0] != nil, err
+}
+
+// TryLockAll implements [backend.BatchLocker].
+func (s *Store) TryLockAll(ctx context.Context, app string, names []string, ttl time.Duration) ([]backend.Lock, error) {
+	locks := make([]backend.Lock, len(names))
+	return locks, s.with(ctx, app, func(a *appState) bool {
 		now := time.Now()
-		if holder := a.mutexes[name]; holder == nil || !now.Before(holder.until) {
-			l := &lock{store: s, app: app, name: name, ttl: ttl, until: now.Add(ttl)}
-			a.mutexes[name], held = l, l
+		for i, name := range names {
+			if holder := a.mutexes[name]; holder == nil || !now.Before(holder.until) {
+				l := &lock{store: s, app: app, name: name, ttl: ttl, until: now.Add(ttl)}
+				a.mutexes[name], locks[i] = l, l
+			}
 		}
 		return false
 	})
-	return held, held != nil, err
+}
+
+// UnlockAll implements [backend.BatchLocker].
+func (*Store) UnlockAll(ctx context.Context, locks []backend.Lock) error {
+	for _, l := range locks {
+		if err := l.Unlock(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (l *lock) Until() time.Time { return l.until }

@@ -15,7 +15,7 @@ import (
 	"github.com/sundial-cron/sundial/runtime/backend"
 )
 
-// A Store is a [backend.Store], a [backend.Locker] and a [backend.Watcher]. It reads the time
+// A Store is a [backend.Store], a [backend.BatchLocker] and a [backend.Watcher]. It reads the time
 // from [time.Now] and has no goroutine or timer, so it works inside a testing/synctest bubble.
 // Its methods fail only when their context has ended. Make one with [New].
 type Store struct {
@@ -24,9 +24,9 @@ type Store struct {
 }
 
 var (
-	_ backend.Store   = (*Store)(nil)
-	_ backend.Locker  = (*Store)(nil)
-	_ backend.Watcher = (*Store)(nil)
+	_ backend.Store       = (*Store)(nil)
+	_ backend.BatchLocker = (*Store)(nil)
+	_ backend.Watcher     = (*Store)(nil)
 )
 
 type appState struct {
