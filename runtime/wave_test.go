@@ -127,7 +127,7 @@ func (l pickyLock) Unlock(ctx context.Context) error {
 
 func TestACallThatFailsOrDragsForOneTaskHoldsUpNoOther(t *testing.T) {
 	refuse := func() error { return errors.New("no") }
-	drag := func() error { time.Sleep(5 * time.Second); return nil }
+	drag := func() error { return working(5 * time.Second)(context.Background()) }
 	for call, fault := range map[string]func() error{"Load": refuse, "Swap": refuse, "TryLock": drag, "Unlock": drag} {
 		t.Run(call, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 // A Locker hands out mutexes that expire. It never waits for one, and never renews one by
 // itself: the runtime's watchdog does. It is safe for concurrent use.
 //
-// The runtime calls it from one goroutine per task, hundreds at the same instant, so an
+// The runtime calls it from one goroutine per mutex, hundreds at the same instant, so an
 // implementation batches the calls that fall together. Each call ends within ttl, even if
 // ctx has no deadline and the server is silent.
 type Locker interface {

@@ -4,11 +4,11 @@
 // to need the room grows it in one step, while it has few frames.
 package stack
 
-// Sizes of stack, each a frame that makes it so.
-type (
-	Small [1536]byte    // 4 KB, for a few calls
-	Large [7 << 10]byte // 16 KB, for a client library
-)
+// Small is a frame that makes a stack 4 KB, enough for a few calls.
+type Small [1536]byte
+
+// Large is a frame that makes a stack 16 KB, enough for a client library.
+type Large [7 << 10]byte
 
 // Grow makes the calling goroutine's stack at least the given size.
 func Grow[Size Small | Large]() { occupy[Size](false) }
