@@ -24,16 +24,13 @@ func (n *node) update(t *task, giveUp <-chan struct{}, decide func(*policy.State
 // lost race. As soon as a task is settled it calls then, with the step or with an empty one and an error.
 //
 // While the store does not answer it keeps sending the same writes, until giveUp is closed;
-// with a nil giveUp it tries once. If the store refuses the batch, each task carries on alone,
+// with a nil giveUp it tries once. A task that could hold up the others carries on alone,
 // perhaps after updateAll has returned. It overwrites tasks.
 func (n *node) updateAll(tasks []*task, giveUp <-chan struct{}, decide func(*task, *policy.State) policy.Step, then func(*task, *policy.Step, error)) {
 	u := updates.Get().(*update)
 	defer updates.Put(u)
 	u.node, u.giveUp, u.decide, u.then = n, giveUp, decide, then
-	for _, t := range tasks {
-		t.updating <- struct{}{}
-	}
-	u.keepWriting(u.refresh(tasks))
+	u.keepWriting(u.refresh(u.enter(tasks)))
 }
 
 // An update is one call of updateAll. Each of its phases returns the tasks that are not yet settled.
@@ -58,10 +55,24 @@ func (u *update) keepWriting(tasks []*task) {
 	}
 }
 
-// apart returns an update of the same kind, for a task that leaves its batch.
-func (u *update) apart() *update {
-	return &update{node: u.node, giveUp: u.giveUp, decide: u.decide, then: u.then}
+// enter takes each task's right to be updated. It waits for that only for a task that is alone.
+func (u *update) enter(tasks []*task) []*task {
+	if len(tasks) == 1 {
+		tasks[0].updating <- struct{}{}
+		return tasks
+	}
+	return slices.DeleteFunc(tasks, func(t *task) bool {
+		select {
+		case t.updating <- struct{}{}:
+			return false
+		default:
+			u.restartAlone(t)
+			return true
+		}
+	})
 }
+
+func (u *update) restartAlone(t *task) { go u.node.updateAll([]*task{t}, u.giveUp, u.decide, u.then) }
 
 // refresh loads the tasks whose copies are stale.
 func (u *update) refresh(tasks []*task) []*task {
@@ -79,8 +90,8 @@ func (u *update) refresh(tasks []*task) []*task {
 		switch {
 		case errors.Is(err, errBatchRefused):
 			t.stale.Store(true)
-			alone := u.apart()
-			go func() { alone.keepWriting(alone.refresh([]*task{t})) }()
+			<-t.updating
+			u.restartAlone(t)
 		case err != nil:
 			u.fail(t, err)
 		case u.adopt(t, records[i]):
@@ -124,9 +135,9 @@ func (u *update) write(tasks []*task) []*task {
 	}, writes)
 	for i, t := range tasks {
 		switch step := &u.steps[i]; {
-		case errors.Is(err, errBatchRefused):
-			alone := u.apart()
-			alone.steps, alone.outbox.writes = []policy.Step{*step}, []backend.Write{writes[i]}
+		case errors.Is(err, errBatchRefused): // the same write goes on, since it may have been made
+			alone := *u
+			alone.steps, alone.outbox = []policy.Step{*step}, outbox{writes: []backend.Write{writes[i]}}
 			go func() { alone.keepWriting(alone.write([]*task{t})) }()
 		case err != nil:
 			u.fail(t, err)

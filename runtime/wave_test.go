@@ -168,3 +168,28 @@ func counting(starts []atomic.Int64, every string) []sundial.Task {
 	}
 	return tasks
 }
+
+func TestAReportThatTheStoreRefusesHoldsUpNoOtherOutcome(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var starts [20]atomic.Int64
+		tasks := counting(starts[:], "5s")
+		for i := range tasks {
+			tasks[i].Around = []sundial.Advice{func(ctx context.Context, next func(context.Context) error) error {
+				sundial.RunFrom(ctx).Progress(1, 2, "half way")
+				time.Sleep(3 * time.Second)
+				return next(ctx)
+			}}
+		}
+		store := &picky{Store: memstore.New(), call: "Swap"}
+		start(t, sundial.Config{Store: store}, tasks...)
+		advance(5500 * time.Millisecond)
+		store.fault.Store(new(func() error { return errors.New("no") }))
+		advance(24 * time.Second)
+		for i := range starts {
+			if got := starts[i].Load(); got != 5 && i != 15 {
+				t.Errorf("t%d ran %d times, want 5", i, got)
+			}
+		}
+		store.fault.Store(nil)
+	})
+}
