@@ -2,6 +2,7 @@ package sundial
 
 import (
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,7 +25,8 @@ var triggers = map[policy.Trigger]Trigger{
 // runID is the run's tick, such as "20270102T020000Z", with "-manual" after that of a manual run.
 func runID(r *policy.Record) string {
 	var buffer [32]byte
-	id := r.Tick.Time().AppendFormat(buffer[:0], "20060102T150405.999Z")
+	// This is the layout 20060102T150405.999Z, by way of one that the time package has a fast path for.
+	id := slices.DeleteFunc(r.Tick.Time().AppendFormat(buffer[:0], time.RFC3339Nano), func(c byte) bool { return c == '-' || c == ':' })
 	if r.Trigger == policy.Manual {
 		id = append(id, "-manual"...)
 	}

@@ -52,7 +52,9 @@ func (n *node) keepBeating(ctx context.Context) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		n.heart.lockChores.raise()
+		if n.config.Placement == Leader || n.troubles.locker.get() != nil {
+			n.heart.lockChores.raise()
+		}
 		timer.Reset(n.clock.Until(n.nextBeat(), pushedBeatPeriod.Duration()))
 		showLoad := true
 		select {
