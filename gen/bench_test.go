@@ -31,35 +31,32 @@ func BenchmarkGenerate(b *testing.B) {
 }
 
 // BenchmarkCheck times `generate --check` against `go list ./...`, and the vet tool against plain
-// `go vet`. Both vets compile each package, so they are timed once that is cached, after an edit to the
-// package that most others depend on.
+// `go vet`, on a module that has been compiled but never vetted. Compiling takes minutes.
 //
-//	go test ./gen -run '^$' -bench Check -benchtime 1x -timeout 1h
+//	go test ./gen -run '^$' -bench Check -benchtime 1x
 func BenchmarkCheck(b *testing.B) {
-	tool, vetTool := buildTool(b, "sundial"), buildTool(b, "sundialvet")
-	for _, packages := range []int{10, 100} {
+	tool, vetTool := buildTool(b, "sundial"), "-vettool="+buildTool(b, "sundialvet")
+	for _, packages := range []int{5, 50} {
 		b.Run(fmt.Sprint("packages=", packages), func(b *testing.B) {
-			root := writeLargeModule(b, packages)
-			timed := func(name string, args ...string) float64 {
-				cmd := exec.CommandContext(b.Context(), name, args...)
-				cmd.Dir = root
-				start := time.Now()
-				if out, err := cmd.CombinedOutput(); err != nil {
-					b.Fatalf("%s: %v\n%s", name, err, out)
-				}
-				return time.Since(start).Seconds()
-			}
-			timed(tool, "generate")
-			vets := func() (ours, plain float64) {
-				tree{"internal/p0000/edit.go": fmt.Sprintf("package p0000\n\nconst Edited = %d\n", rand.Int64())}.writeTo(b, root)
-				timed("go", "build", "./...")
-				return timed("go", "vet", "-vettool="+vetTool, "./..."), timed("go", "vet", "./...")
-			}
-			vets()
 			for b.Loop() {
-				ours, plain := vets()
-				b.ReportMetric(ours*1e9, "ns/op")
-				b.ReportMetric(ours/plain, "sundialvet/govet")
+				root := writeLargeModule(b, packages)
+				timed := func(name string, args ...string) float64 {
+					cmd := exec.CommandContext(b.Context(), name, args...)
+					cmd.Dir = root
+					start := time.Now()
+					if out, err := cmd.CombinedOutput(); err != nil {
+						b.Fatalf("%s: %v\n%s", name, err, out)
+					}
+					return time.Since(start).Seconds()
+				}
+				timed(tool, "generate")
+				timed("go", "build", "./...")
+				timed("go", "vet", vetTool, "./internal/p0000") // these two vet the libraries
+				timed("go", "vet", "./internal/p0000")
+
+				vet := timed("go", "vet", vetTool, "./internal/...")
+				b.ReportMetric(vet*1e9, "ns/op")
+				b.ReportMetric(vet/timed("go", "vet", "./internal/..."), "sundialvet/govet")
 				b.ReportMetric(timed(tool, "generate", "--check")/timed("go", "list", "./..."), "check/golist")
 			}
 		})
