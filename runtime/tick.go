@@ -30,7 +30,7 @@ type stages struct{ toLook, toLock, toClaim, toRecord, toUnlock *crew.Stage[*tas
 // newStages is given how many mutexes the locker takes in a call.
 func (n *node) newStages(mutexes int) stages {
 	c := crew.New[*task](crewLimit)
-	return stages{ // in order of urgency: a wave's ticks all start before its outcomes are recorded
+	return stages{ // in order of urgency: starts go ahead of outcomes
 		toClaim:  c.Stage(batchSize, n.claim),
 		toLock:   c.Stage(mutexes, n.lock),
 		toLook:   c.Stage(batchSize, n.look),

@@ -2,7 +2,6 @@ package redisstore
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"sync"
@@ -54,16 +53,12 @@ func (l *locker) lane(id laneID) *lane {
 			options: []redsync.Option{
 				redsync.WithExpiry(id.ttl),
 				redsync.WithTimeoutFactor(timeoutFactor),
-				redsync.WithGenValueFunc(newToken),
 				redsync.WithFailFast(true),
 			},
 		})
 	}
 	return as[*lane](found)
 }
-
-// newToken never fails; its type is redsync's.
-func newToken() (string, error) { return rand.Text(), nil }
 
 // TryLock implements [backend.Locker].
 func (l *locker) TryLock(ctx context.Context, app, name string, ttl time.Duration) (backend.Lock, bool, error) {

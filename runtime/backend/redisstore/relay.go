@@ -2,6 +2,7 @@ package redisstore
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 	"time"
 
@@ -18,7 +19,7 @@ func (s *Store) TryLockAll(ctx context.Context, app string, names []string, ttl 
 	}
 	lane := s.lane(laneID{app, ttl})
 	// A token need only differ from those of other attempts at the same mutex.
-	token, _ := newToken()
+	token := rand.Text()
 	options := append(slices.Clip(lane.options), redsync.WithGenValueFunc(func() (string, error) { return token, nil }))
 
 	r := &relay{lane: lane, caller: ctx, locks: locks, mutexes: make([]*redsync.Mutex, len(names)), acquires: make([]command, 0, len(names))}
