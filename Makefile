@@ -5,20 +5,31 @@ GOLANGCI         := $(GOLANGCI_HOME)/bin/golangci-lint
 CONSOLE := runtime/admin/console
 DIST    := runtime/admin/dist
 # npm writes this file at the end of each install.
-MODULES := $(CONSOLE)/node_modules/.package-lock.json
+NPM_PACKAGES := $(CONSOLE)/node_modules/.package-lock.json
 
-.PHONY: test lint cross console console-check generate-check servers node golangci-lint
+# The directory of each Go module. Like the go command, this leaves out testdata and hidden directories.
+GO_MODULES := $(sort $(dir $(shell find . \( -name '.?*' -o -name testdata -o -name node_modules \) -prune -o -name go.mod -print)))
+# $(call in-each-module,COMMAND) runs COMMAND in all of them, and fails if it failed in any.
+in-each-module = @status=0; for module in $(GO_MODULES); do echo "cd $$module &&" '$(1)'; (cd $$module && $(1)) || status=1; done; exit $$status
+
+.PHONY: test lint tidy tidy-check cross console console-check generate-check servers node golangci-lint
 # Two installs must not run at once.
 .NOTPARALLEL:
 
 # Install what is missing, then run every Go test against real servers.
 # Many packages mostly wait for real servers, so three run at a time.
-test: servers $(MODULES)
-	SUNDIAL_REQUIRE_SERVERS=1 go test -race -count=1 -p 3 ./...
+test: servers $(NPM_PACKAGES)
+	$(call in-each-module,SUNDIAL_REQUIRE_SERVERS=1 go test -race -count=1 -p 3 ./...)
 
 lint: golangci-lint
-	"$(GOLANGCI)" run --allow-parallel-runners ./...
-	go vet ./...
+	$(call in-each-module,"$(GOLANGCI)" run --allow-parallel-runners ./...)
+	$(call in-each-module,go vet ./...)
+
+tidy:
+	$(call in-each-module,go mod tidy)
+
+tidy-check:
+	$(call in-each-module,go mod tidy -diff)
 
 # Check that the library and both commands build without cgo for each system. It takes minutes, so CI leaves it out.
 cross:
@@ -28,7 +39,7 @@ cross:
 	done
 
 # Rebuild the console's committed files.
-console: $(MODULES)
+console: $(NPM_PACKAGES)
 	cd $(CONSOLE) && npm run build
 
 # Check the console's sources, and that the committed files are built from them.
@@ -55,7 +66,7 @@ servers:
 node:
 	@.ci/install nodejs npm
 
-$(MODULES): $(CONSOLE)/package.json $(CONSOLE)/package-lock.json | node
+$(NPM_PACKAGES): $(CONSOLE)/package.json $(CONSOLE)/package-lock.json | node
 	@echo "Installing the console's npm packages into $(CONSOLE)/node_modules."
 	cd $(CONSOLE) && npm ci
 
