@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -15,13 +14,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/getkin/kin-openapi/openapi3"
-	"github.com/getkin/kin-openapi/openapi3filter"
-	"github.com/getkin/kin-openapi/routers"
-
 	sundial "github.com/sundial-cron/sundial/runtime"
 	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/backend/memstore"
+	"github.com/sundial-cron/sundial/runtime/internal/harness/apispec"
 )
 
 const (
@@ -33,9 +29,7 @@ var quiet = slog.New(slog.DiscardHandler)
 
 var testAuth = Tokens(Account{"olga", operatorToken, Operator}, Account{"victor", viewerToken, Viewer})
 
-var loadSpec = sync.OnceValues(func() (*openapi3.T, error) {
-	return openapi3.NewLoader().LoadFromFile("openapi.yaml")
-})
+var loadSpec = sync.OnceValue(func() *apispec.Spec { return apispec.MustLoad("openapi.yaml") })
 
 // A site is a handler and an operator's client for it. Every exchange is held against openapi.yaml.
 type site struct {
@@ -103,8 +97,7 @@ func idle(t *testing.T, auth Auth) *site {
 
 // RoundTrip checks the request, which comes from the client, and then serves it.
 func (s *site) RoundTrip(r *http.Request) (*http.Response, error) {
-	input := s.describe(r)
-	requestErr := openapi3filter.ValidateRequest(r.Context(), input)
+	requestErr := loadSpec().Operations[routeOf(r)].CheckRequest(r)
 	response := s.exchange(r)
 	if requestErr != nil && response.Code < 300 {
 		s.t.Errorf("%s was served, but breaks openapi.yaml: %v", r.URL, requestErr)
@@ -112,29 +105,16 @@ func (s *site) RoundTrip(r *http.Request) (*http.Response, error) {
 	return response.Result(), nil
 }
 
-func (s *site) describe(r *http.Request) *openapi3filter.RequestValidationInput {
-	spec, path := must(loadSpec()), strings.TrimPrefix(r.URL.Path, "/ops")
-	route := &routers.Route{Spec: spec, Path: path, PathItem: spec.Paths.Value(path)}
-	for route.Method, route.Operation = range route.PathItem.Operations() {
-		break // each path has one
-	}
-	return &openapi3filter.RequestValidationInput{Request: r, Route: route, Options: &openapi3filter.Options{
-		AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, SkipSettingDefaults: true,
-	}}
-}
+func routeOf(r *http.Request) string { return strings.TrimPrefix(r.URL.Path, "/ops") }
 
 func (s *site) exchange(r *http.Request) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
 	s.handler.ServeHTTP(w, r)
-	input := s.describe(r)
-	err := openapi3filter.ValidateResponse(r.Context(), &openapi3filter.ResponseValidationInput{
-		RequestValidationInput: input, Status: w.Code, Header: w.Header(), Body: io.NopCloser(strings.NewReader(w.Body.String())),
-	})
-	if err != nil {
+	if err := loadSpec().Operations[routeOf(r)].CheckResponse(w); err != nil {
 		s.t.Errorf("the answer to %s breaks openapi.yaml: %v", r.URL, err)
 	}
 	if w.Code < 300 {
-		s.succeeded.Store(input.Route.Path, true)
+		s.succeeded.Store(routeOf(r), true)
 	}
 	return w
 }

@@ -11,31 +11,26 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/google/go-cmp/cmp"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	sundial "github.com/sundial-cron/sundial/runtime"
 	"github.com/sundial-cron/sundial/runtime/backend/memstore"
+	"github.com/sundial-cron/sundial/runtime/internal/harness/apispec"
 )
 
 func TestSpecListsJustTheEndpoints(t *testing.T) {
-	spec := must(loadSpec())
-	if err := spec.Validate(t.Context()); err != nil {
-		t.Fatal(err)
-	}
 	type shape struct {
 		Params []string
 		Public bool
 	}
 	described, served := map[string]shape{}, map[string]shape{}
-	for path, item := range spec.Paths.Map() {
-		for method, op := range item.Operations() {
-			var params []string
-			for _, p := range op.Parameters {
-				params = append(params, p.Value.Name)
-			}
-			described[method+" "+path] = shape{params, op.Security != nil && len(*op.Security) == 0}
+	for path, op := range loadSpec().Operations {
+		var params []string
+		for _, p := range op.Parameters {
+			params = append(params, p.Name)
 		}
+		described[op.Method+" "+path] = shape{params, op.Public}
 	}
 	for path, e := range endpoints {
 		served[e.method+" /api/"+path] = shape{e.params, e.public}
@@ -46,7 +41,7 @@ func TestSpecListsJustTheEndpoints(t *testing.T) {
 }
 
 func TestSpecListsJustTheFieldsAndChoices(t *testing.T) {
-	spec := must(loadSpec())
+	spec := loadSpec()
 	types := map[string]any{
 		"Error": Error{}, "Probe": probe{}, "Health": Health{}, "Session": Session{}, "Edit": Edit{},
 		"PauseRequest": pauseRequest{}, "ScheduleRequest": scheduleRequest{}, "RunRequest": runRequest{},
@@ -61,9 +56,9 @@ func TestSpecListsJustTheFieldsAndChoices(t *testing.T) {
 		"ScheduleStatus": sundial.ScheduleStatus{}, "Override": sundial.Override{}, "Pause": sundial.Pause{},
 		"Problem": sundial.Problem{}, "ClusterStatus": sundial.ClusterStatus{}, "NodeStatus": sundial.NodeStatus{},
 	}
-	schemas := spec.Components.Schemas
+	schemas := spec.Schemas
 	for name, schema := range schemas {
-		if !schema.Value.Type.Is("object") {
+		if !apispec.Is(schema, "object") {
 			continue
 		}
 		required, described := map[string]bool{}, map[string]bool{}
@@ -72,26 +67,29 @@ func TestSpecListsJustTheFieldsAndChoices(t *testing.T) {
 				required[key] = options == ""
 			}
 		}
-		for key := range schema.Value.Properties {
-			described[key] = slices.Contains(schema.Value.Required, key)
+		for key := range schema.Properties {
+			described[key] = slices.Contains(schema.Required, key)
 		}
 		if diff := cmp.Diff(described, required); diff != "" {
 			t.Errorf("%s: -openapi.yaml +Go:\n%s", name, diff)
 		}
 	}
 
-	list := spec.Paths.Value("/api/tasks").Get.Parameters
+	query := map[string]*jsonschema.Schema{}
+	for _, p := range spec.Operations["/api/tasks"].Parameters {
+		query[p.Name] = p.Schema
+	}
 	sameChoices(t, schemas["Outcome"], slices.Collect(maps.Keys(outcomes)))
-	sameChoices(t, schemas["Error"].Value.Properties["code"], slices.Collect(maps.Keys(codes)))
-	sameChoices(t, schemas["Problem"].Value.Properties["kind"], byGravity)
-	sameChoices(t, list.GetByInAndName("query", "state").Schema, slices.Collect(maps.Keys(states)))
-	sameChoices(t, list.GetByInAndName("query", "sort").Schema, slices.Collect(maps.Keys(orders)))
+	sameChoices(t, schemas["Error"].Properties["code"], slices.Collect(maps.Keys(codes)))
+	sameChoices(t, schemas["Problem"].Properties["kind"], byGravity)
+	sameChoices(t, query["state"], slices.Collect(maps.Keys(states)))
+	sameChoices(t, query["sort"], slices.Collect(maps.Keys(orders)))
 }
 
-func sameChoices[S ~string](t *testing.T, schema *openapi3.SchemaRef, served []S) {
+func sameChoices[S ~string](t *testing.T, schema *jsonschema.Schema, served []S) {
 	t.Helper()
 	var described []S
-	for _, value := range schema.Value.Enum {
+	for _, value := range schema.Enum.Values {
 		described = append(described, S(value.(string)))
 	}
 	if diff := cmp.Diff(slices.Sorted(slices.Values(described)), slices.Sorted(slices.Values(served))); diff != "" {

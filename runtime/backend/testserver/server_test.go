@@ -2,7 +2,6 @@ package testserver_test
 
 import (
 	"bufio"
-	"database/sql"
 	"errors"
 	"fmt"
 	"net"
@@ -10,9 +9,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	_ "github.com/go-sql-driver/mysql"
-	_ "github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/sundial-cron/sundial/runtime/backend/testserver"
 )
@@ -75,26 +71,6 @@ func TestServersAnswerAfterStartAndRestart(t *testing.T) {
 			expect(t, dial(t, s.Addr), talk[0], talk[1])
 			if s.Pid() == pid {
 				t.Error("the process is the same after a restart")
-			}
-		})
-	}
-}
-
-func TestDatabasesKeepTheirDataOverAKill(t *testing.T) {
-	for kind, driver := range map[testserver.Kind]string{testserver.MariaDB: "mysql", testserver.Postgres: "pgx"} {
-		t.Run(string(kind), func(t *testing.T) {
-			t.Parallel()
-			s := testserver.For(t, kind)
-			db, err := sql.Open(driver, s.DSN())
-			must(t, err)
-			defer func() { must(t, db.Close()) }()
-			db.SetMaxIdleConns(0)
-			_, err = db.Exec("CREATE TABLE kept AS SELECT 7 AS n")
-			must(t, err)
-			must(t, s.Restart())
-			var n int
-			if err := db.QueryRow("SELECT n FROM kept").Scan(&n); n != 7 {
-				t.Fatalf("got %d, %v; want 7", n, err)
 			}
 		})
 	}

@@ -58,10 +58,27 @@ func (s shell) run(name string, args ...string) string {
 	return strings.TrimSpace(string(stdout))
 }
 
-// goList returns the words that `go list` prints in this module.
+// list returns the words that `go list` prints.
+func (s shell) list(args ...string) []string {
+	s.t.Helper()
+	return strings.Fields(s.run("go", append([]string{"list"}, args...)...))
+}
+
+// goList is list in the main module.
 func goList(t *testing.T, args ...string) []string {
 	t.Helper()
-	return strings.Fields(shell{t: t, dir: root}.run("go", append([]string{"list"}, args...)...))
+	return shell{t: t, dir: root}.list(args...)
+}
+
+// workspace returns a shell in a new directory, whose go.work has every module of the repository.
+// There, the pattern "work" matches all their packages.
+func workspace(t *testing.T) shell {
+	t.Helper()
+	dir := t.TempDir()
+	s := shell{t: t, dir: dir, env: []string{"GOWORK=" + filepath.Join(dir, "go.work")}}
+	s.run("go", "work", "init")
+	s.run("go", "work", "use", "-r", root)
+	return s
 }
 
 // within reports whether the package path is tree or lies below it.

@@ -10,7 +10,7 @@ import (
 func TestARedisProgramLinksNothingElse(t *testing.T) {
 	t.Parallel()
 	linked := goList(t, "-deps", "./runtime", "./runtime/backend/redisstore")
-	all := goList(t, "-deps", "./...")
+	all := workspace(t).list("-deps", "-test", "work")
 	for _, tree := range []string{
 		modulePath + "/gen", "go/parser", "golang.org/x/tools", "github.com/dave/jennifer", "github.com/spf13/cobra",
 		modulePath + "/runtime/backend/sqlstore", "database/sql", "github.com/go-sql-driver", "github.com/jackc", "modernc.org",
@@ -70,7 +70,7 @@ func layerOf(path string) (layer int) {
 
 func TestImportsRunDownward(t *testing.T) {
 	t.Parallel()
-	for _, edge := range goList(t, "-f", `{{range .Imports}}{{$.ImportPath}}>{{.}} {{end}}`, "./...") {
+	for _, edge := range workspace(t).list("-f", `{{range .Imports}}{{$.ImportPath}}>{{.}} {{end}}`, "work") {
 		from, to, _ := strings.Cut(edge, ">")
 		if within(to, modulePath) && layerOf(to) < layerOf(from) {
 			t.Errorf("%s imports %s, which is above it", from, to)

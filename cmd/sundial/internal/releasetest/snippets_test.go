@@ -18,13 +18,11 @@ import (
 // TestSnippetsCompile makes each Go block a package of another module, generates its tasks, and builds them all.
 func TestSnippetsCompile(t *testing.T) {
 	t.Parallel()
-	user := shell{t: t, dir: t.TempDir()}
-	for _, name := range []string{"go.mod", "go.sum"} {
-		writeFile(t, filepath.Join(user.dir, name), read(name))
-	}
-	user.run("go", "mod", "edit", "-module=example.com/manual", "-require="+modulePath+"@v0.0.0", "-replace="+modulePath+"="+root)
+	user := workspace(t)
+	importable, count := importablePackages(user), 0
+	user.run("go", "mod", "init", "example.com/manual")
+	user.run("go", "work", "use", ".")
 
-	importable, count := importablePackages(t), 0
 	for _, page := range pages() {
 		for _, b := range blocksOf(read(page)) {
 			if b.language != "go" {
@@ -53,11 +51,11 @@ func TestSnippetsCompile(t *testing.T) {
 	user.run("go", "list", "-export", "-f", "{{/* only errors */}}", "./...") // compiles, and saves linking
 }
 
-// importablePackages maps names to paths, for this module's public packages and all that it imports.
+// importablePackages maps names to paths, for the repository's public packages and all that it imports.
 // Ours wins a shared name, and otherwise the shortest path; a block that means another must be a whole file.
-func importablePackages(t *testing.T) map[string]string {
-	paths := goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}`, "./...")
-	named := goList(t, append([]string{"-find", "-f", "{{.Name}} {{.ImportPath}}"}, slices.Compact(slices.Sorted(slices.Values(paths)))...)...)
+func importablePackages(repository shell) map[string]string {
+	paths := repository.list("-f", `{{.ImportPath}} {{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}`, "work")
+	named := repository.list(append([]string{"-find", "-f", "{{.Name}} {{.ImportPath}}"}, slices.Compact(slices.Sorted(slices.Values(paths)))...)...)
 	importable := map[string]string{}
 	for pair := range slices.Chunk(named, 2) {
 		name, candidate := pair[0], pair[1]

@@ -1,0 +1,2 @@
+// Package oteltest tests package sundialotel with OpenTelemetry's SDK.
+package oteltest

@@ -1,0 +1,2 @@
+// Package sqlstoretest tests package sqlstore, with each driver on real servers.
+package sqlstoretest
