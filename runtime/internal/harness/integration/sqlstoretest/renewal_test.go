@@ -17,7 +17,7 @@ func TestOldConnectionIsReplaced(t *testing.T) {
 	db := d.open()
 	db.SetConnMaxLifetime(time.Second)
 	s := d.newStore(db)
-	s.(hurried).SetMaxAge(50*time.Millisecond)
+	s.(hurried).SetMaxAge(50 * time.Millisecond)
 	beat(t, s)
 	eventually(t, "the sql.DB has ended a connection", func() bool {
 		beat(t, s)
@@ -30,7 +30,7 @@ func TestOldConnectionIsKeptWhileNoneCanReplaceIt(t *testing.T) {
 	d := pgxFromPool.fresh(t)
 	db := d.open()
 	s := d.newStore(db)
-	s.(hurried).SetMaxAge(50*time.Millisecond)
+	s.(hurried).SetMaxAge(50 * time.Millisecond)
 	beat(t, s)
 	leaveNothing(t, db)
 	for version := range int64(10) {
