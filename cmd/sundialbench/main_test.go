@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
-	"time"
 
 	"github.com/sundial-cron/sundial/cmd/sundialbench/internal/bench"
 	"github.com/sundial-cron/sundial/cmd/sundialbench/internal/node"
@@ -32,44 +32,53 @@ func wantLines(t *testing.T, out string, patterns ...string) {
 	}
 }
 
-func smoke(t *testing.T, args string, more ...string) string {
-	t.Helper()
-	t.Parallel()
-	var out strings.Builder
-	testserver.Require(t, run(t.Context(), append(strings.Fields("-tasks 5 -nodes 2 -warmup 0 "+args), more...), &out))
-	return out.String()
-}
+// TestWork runs its cases all at once, whatever -parallel says, because they mostly wait.
+func TestWork(t *testing.T) {
+	const exact = `repeated ticks( +0)+`
+	var cases sync.WaitGroup
+	for args, want := range map[string][]string{
+		"-seconds 2 -distinct -delay 1ms -systems sundial,locker,elector,elector-cached": {`runs( +[1-9]\d*){4}`, `repeated ticks +0( +\d+){3}`, `CPU per run, µs( +[\d.]+){4}`},
 
-func TestLoad(t *testing.T) {
-	profile := filepath.Join(t.TempDir(), "cpu.prof")
-	out := smoke(t, "-seconds 2 -distinct -delay 1ms -cpuprofile", profile)
-	wantLines(t, out, `runs( +[1-9]\d*){4}`, `repeated ticks +0( +\d+){3}`, `CPU per run, µs( +[\d.]+){4}`)
-	if info, err := os.Stat(profile); err != nil || info.Size() == 0 {
-		t.Errorf("no profile: %v", err)
+		"-seconds 2 -warmup 2 -backend postgres":    {`runs( +[1-9]\d*){2}`, exact, `river, divided by sundial:`},
+		"-work oneoffs -warmup 1 -waiting 10":       {`runs( +5){3}`, exact, `\+10 waiting, divided by sundial:`, `asynq, divided by sundial:`},
+		"-work oneoffs -warmup 1 -backend postgres": {`runs( +5){2}`, exact},
+		"-work store -repeat 2":                     {`  CPU per one-off +[\d.]+x \([\d.]+ to [\d.]+\)`},
+		"-work idle -tasks 5,7 -seconds 2":          {`idle: 7 tasks, .*`, `heap bytes per task +[1-9]\d*`, `scripts per hour +\d+`},
+		"-work idle -backend mysql":                 {`binlog bytes per hour +\d+`},
+		"-work idle -backend postgres":              {`write transactions per hour +\d+`},
+		"-work each -nodes 1,2 -seconds 2":          {`2 nodes, divided by 1 nodes:`, exact, `traffic per second, kB( +[\d.]*[1-9][\d.]*){2}`},
+		"-work soak -seconds 2 -backend SQLite":     {` +0s  heap .*`, ` +2s  heap .* MiB`, `runs +10`, exact},
+	} {
+		cases.Go(func() {
+			t.Run(args, func(t *testing.T) {
+				var out strings.Builder
+				profile := filepath.Join(t.TempDir(), "cpu.prof")
+				testserver.Require(t, run(t.Context(), append(strings.Fields("-tasks 5 -nodes 2 -warmup 0 -seconds 1 "+args), "-cpuprofile", profile), &out))
+				wantLines(t, out.String(), want...)
+				if info, err := os.Stat(profile); err != nil || info.Size() == 0 {
+					t.Errorf("no profile: %v", err)
+				}
+			})
+		})
 	}
+	cases.Wait()
 }
 
-func TestIdle(t *testing.T) {
-	wantLines(t, smoke(t, "-seconds 1 -idle -tasks 5,7"), `5 daily tasks, .*`, `7 daily tasks, .*`, `start-up, ms +\d+`, `heap bytes per task +[1-9]\d*`)
-}
-
-func TestSoak(t *testing.T) {
-	wantLines(t, smoke(t, "-seconds 2 -soak 2s -backend SQLite"), ` +0s  heap .*`, ` +2s  heap .* MiB`, `repeated ticks +0`)
-}
-
-func TestRatioIsToTheBetterBaseline(t *testing.T) {
-	load := func(cpu, p99 time.Duration) bench.Load {
-		return bench.Load{Usage: bench.Usage{NodeCPU: cpu, ServerCPU: cpu}, Ticks: bench.Ticks{Runs: 1000, P99: p99}}
+func TestRatiosAreTakenWithinARound(t *testing.T) {
+	measured := func(system node.System, cpu ...float64) *column {
+		c := &column{name: string(system), Options: bench.Options{System: system}}
+		for round, value := range cpu {
+			c.rounds = append(c.rounds, []bench.Figure{{Label: "CPU, µs", Compared: true, Value: value}, {Label: "missed ticks", Value: float64(round / 2)}})
+		}
+		return c
 	}
 	var out strings.Builder
-	p := printer{&out, bench.Options{Systems: []node.System{node.Locker, node.Sundial, node.Elector, node.CachedElector}, Nodes: 1, Seconds: 1}}
-	const ms = time.Millisecond
-	if err := p.loads([]bench.Load{load(90*ms, 30*ms), load(10*ms, 10*ms), load(50*ms, 40*ms), load(5*ms, 20*ms)}); err != nil {
+	if err := (table{measured(node.Sundial, 10, 20, 40), measured(node.Locker, 90, 40, 400), measured(node.Elector, 50, 80, 120)}).print(&out); err != nil {
 		t.Fatal(err)
 	}
-	wantLines(t, out.String(), `CPU per run, µs +180.0 +20.0 +100.0 +10.0`,
-		`the better of locker and elector, .*\n  CPU per run 5.00x, .* p99 start delay 3.00x, .*`,
-		`elector-cached, .*\n  CPU per run 0.50x, .* p99 start delay 2.00x, .*`)
+	wantLines(t, out.String(), `CPU, µs +20 +90 +80`, `missed ticks( +1){3}`,
+		`locker, divided by sundial:\n  CPU +9.00x \(2.00 to 10.00\)`,
+		`the better of locker and elector, .*\n  CPU +3.00x \(2.00 to 5.00\)`)
 }
 
 func TestBadFlags(t *testing.T) {
@@ -82,9 +91,13 @@ func TestBadFlags(t *testing.T) {
 		"-seconds 0":                    "seconds must be",
 		"-delay -1ms":                   "negative",
 		"-backend sqlite -delay 1ms":    "no round trips",
-		"-systems locker -cpuprofile x": "needs sundial",
-		"-idle -soak 1m":                "cannot be combined",
-		"-soak 1ms":                     "at least 1s",
+		"-systems locker -cpuprofile x": "need sundial",
+		"-work sleep":                   `unknown work "sleep"`,
+		"-systems asynq":                "asynq cannot do -work ticks",
+		"-work oneoffs -spread":         "whole seconds",
+		"-waiting 5":                    "needs -work oneoffs",
+		"-work idle -samples 2":         "cannot be combined",
+		"-repeat 0":                     "at least 1",
 		"5000":                          "only flags",
 	} {
 		var out strings.Builder

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,9 +28,9 @@ var serverKinds = map[node.Backend][]testserver.Kind{
 
 // A cluster is one system's nodes, on servers of their own.
 type cluster struct {
-	backend  node.Backend
+	Options
+	observer observer
 	servers  []*testserver.Server
-	proxies  []*testserver.Proxy
 	nodes    []*process
 	startUp  time.Duration // of the slowest node
 	cleanups []func()
@@ -44,18 +45,15 @@ type process struct {
 }
 
 // withCluster starts a cluster, calls use once every node is ready, and ends all that it started.
-func withCluster(ctx context.Context, o Options, system node.System, use func(*cluster) error) error {
-	spec := node.Spec{System: system, Backend: node.Redis, Tasks: o.Tasks, Schedules: o.Schedules, Began: time.Now()}
-	if system == node.Sundial {
-		spec.Backend, spec.Profile = o.Backend, o.Profile
-	}
-	c := &cluster{backend: spec.Backend}
+func withCluster(ctx context.Context, o Options, use func(*cluster) error) error {
+	spec := node.Spec{Load: o.Load, System: o.System, Backend: o.Backend, Profile: o.Profile, Began: time.Now()}
+	c := &cluster{Options: o}
 	defer func() {
 		for _, cleanup := range slices.Backward(c.cleanups) {
 			cleanup()
 		}
 	}()
-	if err := c.startServers(&spec, o.Delay); err != nil {
+	if err := c.startServers(&spec); err != nil {
 		return err
 	}
 	if err := c.startNodes(ctx, spec, o.Nodes); err != nil {
@@ -65,36 +63,46 @@ func withCluster(ctx context.Context, o Options, system node.System, use func(*c
 }
 
 // startServers also tells spec where they are.
-func (c *cluster) startServers(spec *node.Spec, delay time.Duration) error {
-	if c.backend == node.SQLite {
+func (c *cluster) startServers(spec *node.Spec) error {
+	if c.Backend == node.SQLite {
 		dir, err := os.MkdirTemp("", "sundialbench-")
 		if err != nil {
 			return err
 		}
 		c.cleanups = append(c.cleanups, func() { _ = os.RemoveAll(dir) })
 		spec.DSN = filepath.Join(dir, "sundial.db")
+		c.observer = sqliteObserver(spec.DSN)
 	}
-	for _, kind := range serverKinds[c.backend] {
-		server, err := testserver.Start(kind)
+	for _, kind := range serverKinds[c.Backend] {
+		var args []string
+		if kind == testserver.MariaDB && c.Work == Idle {
+			args = []string{"--log-bin=binlog", "--binlog-format=ROW"}
+		}
+		server, err := testserver.Start(kind, args...)
 		if err != nil {
 			return err
 		}
 		c.servers, c.cleanups = append(c.servers, server), append(c.cleanups, server.Close)
 		addr := server.Addr
-		if delay > 0 || kind != testserver.Redis { // nodes count their own round trips to Redis
+		if c.Delay > 0 {
 			proxy, err := testserver.StartProxy(addr)
 			if err != nil {
 				return err
 			}
-			c.proxies, c.cleanups = append(c.proxies, proxy), append(c.cleanups, proxy.Close)
-			proxy.SetDelay(delay)
+			c.cleanups = append(c.cleanups, proxy.Close)
+			proxy.SetDelay(c.Delay)
 			addr = proxy.Addr
 		}
 		if kind == testserver.ZooKeeper {
 			spec.ZooKeeper = addr
-		} else {
-			spec.DSN = server.DSNVia(addr)
+			continue
 		}
+		spec.DSN = server.DSNVia(addr)
+		var closer io.Closer
+		if c.observer, closer, err = observe(kind, server); err != nil {
+			return err
+		}
+		c.cleanups = append(c.cleanups, func() { _ = closer.Close() })
 	}
 	return nil
 }
@@ -144,6 +152,17 @@ func (c *cluster) spawn(ctx context.Context, program string) error {
 // ask sends every node the same request.
 func (c *cluster) ask(request node.Request) ([]node.Report, error) {
 	return c.exchange(func(int) any { return request })
+}
+
+// askFirst sends a request to the first node, which is the one that is profiled.
+func (c *cluster) askFirst(request node.Request) error {
+	_, err := c.exchange(func(i int) any {
+		if i > 0 {
+			return node.Request{}
+		}
+		return request
+	})
+	return err
 }
 
 func (c *cluster) exchange(message func(i int) any) ([]node.Report, error) {

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"strconv"
@@ -10,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// addProcess adds the CPU time and the peak resident bytes of a process and its live children,
+// addProcess adds the CPU time and the peak resident bytes of a process and its children,
 // which do the work of PostgreSQL. Memory that they share counts once for each.
 func addProcess(pid int, cpu *time.Duration, peak *int64) error {
 	// This is the clock of clock_getcpuclockid(3). It counts nanoseconds, where /proc counts hundredths.
@@ -27,7 +28,11 @@ func addProcess(pid int, cpu *time.Duration, peak *int64) error {
 	if _, err := fmt.Sscan(line, &kibibytes); err != nil {
 		return fmt.Errorf("read the peak memory of process %d: %w", pid, err)
 	}
-	*cpu += time.Duration(spent.Nano())
+	ended, err := endedChildren(pid)
+	if err != nil {
+		return err
+	}
+	*cpu += time.Duration(spent.Nano()) + ended
 	*peak += kibibytes << 10
 
 	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid))
@@ -36,4 +41,16 @@ func addProcess(pid int, cpu *time.Duration, peak *int64) error {
 		_ = addProcess(child, cpu, peak) // it may have just ended
 	}
 	return err
+}
+
+// endedChildren returns the CPU time of the children that a process has waited for: fields 16 and 17 of its stat, in hundredths.
+func endedChildren(pid int) (time.Duration, error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return 0, err
+	}
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])) // from the third, after the name
+	var user, system int64
+	_, err = fmt.Sscan(fields[16-3]+" "+fields[17-3], &user, &system)
+	return time.Duration(user+system) * 10 * time.Millisecond, err
 }

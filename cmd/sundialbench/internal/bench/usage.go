@@ -8,72 +8,76 @@ import (
 	"github.com/sundial-cron/sundial/cmd/sundialbench/internal/node"
 )
 
-// Usage is what a cluster spent in a window, summed over its processes.
-type Usage struct {
-	NodeCPU, ServerCPU   time.Duration
-	RoundTrips           int64
-	StoreCalls           int64 // Sundial's alone
-	NodePeak, ServerPeak int64 // resident bytes, at the most since each process began
+// usage is what a cluster has spent, summed over its processes.
+type usage struct {
+	nodeCPU, serverCPU   time.Duration
+	nodePeak, serverPeak int64 // resident bytes, at the most since each process began
+	node.Traffic
 }
 
-// CPU is that of the nodes and the servers.
-func (u Usage) CPU() time.Duration { return u.NodeCPU + u.ServerCPU }
-
-// lead is how long before a tick the meters are read, when the last wave is most likely over.
-const lead = 50 * time.Millisecond
+// cpu returns the figures for CPU time, divided by a count of what it was spent on.
+func (u usage) cpu(label string, count float64) []Figure {
+	micros := func(d time.Duration) float64 { return d.Seconds() * 1e6 / count }
+	return []Figure{
+		{label + ", µs", 1, true, micros(u.nodeCPU + u.serverCPU)},
+		{"  in the nodes", 1, false, micros(u.nodeCPU)},
+		{"  in the server", 1, false, micros(u.serverCPU)},
+	}
+}
 
 // meter waits out a window, and returns what was spent in it.
-func (c *cluster) meter(ctx context.Context, w node.Window) (Usage, error) {
-	before, err := c.usageAt(ctx, w.From.Add(-lead))
-	if err != nil {
-		return Usage{}, err
+func (c *cluster) meter(ctx context.Context, w node.Window) (usage, error) {
+	if err := sleepUntil(ctx, w.From.Add(-node.Lead)); err != nil {
+		return usage{}, err
 	}
-	u, err := c.usageAt(ctx, end(w).Add(-lead))
-	u.NodeCPU -= before.NodeCPU
-	u.ServerCPU -= before.ServerCPU
-	u.RoundTrips -= before.RoundTrips
-	u.StoreCalls -= before.StoreCalls
+	return c.spentOn(func() error { return sleepUntil(ctx, w.End().Add(-node.Lead)) })
+}
+
+func (c *cluster) spentOn(work func() error) (usage, error) {
+	before, err := c.usage()
+	if err != nil {
+		return usage{}, err
+	}
+	if err := work(); err != nil {
+		return usage{}, err
+	}
+	u, err := c.usage()
+	u.nodeCPU -= before.nodeCPU
+	u.serverCPU -= before.serverCPU
+	u.Requests -= before.Requests
+	u.Bytes -= before.Bytes
 	return u, err
 }
 
-func end(w node.Window) time.Time { return w.From.Add(time.Duration(w.Seconds) * time.Second) }
-
-// usageAt reads CPU time from outside, so that an overloaded node cannot delay the reading.
-func (c *cluster) usageAt(ctx context.Context, moment time.Time) (u Usage, err error) {
-	if err := sleepUntil(ctx, moment); err != nil {
-		return u, err
-	}
+// usage reads CPU time from outside, so that an overloaded node cannot delay the reading.
+func (c *cluster) usage() (u usage, err error) {
 	var errs []error
 	for _, p := range c.nodes {
-		errs = append(errs, addProcess(p.pid, &u.NodeCPU, &u.NodePeak))
+		errs = append(errs, addProcess(p.pid, &u.nodeCPU, &u.nodePeak))
 	}
 	for _, server := range c.servers {
-		errs = append(errs, addProcess(server.Pid(), &u.ServerCPU, &u.ServerPeak))
+		errs = append(errs, addProcess(server.Pid(), &u.serverCPU, &u.serverPeak))
 	}
-	reports, err := c.ask(node.Request{Count: true})
+	reports, err := c.ask(node.Request{})
 	for _, report := range reports {
-		u.RoundTrips += report.Counters.RedisCommands
-		u.StoreCalls += report.Counters.StoreCalls
-	}
-	if c.backend != node.Redis {
-		for _, proxy := range c.proxies {
-			u.RoundTrips += proxy.RoundTrips()
-		}
+		u.Requests += report.Traffic.Requests
+		u.Bytes += report.Traffic.Bytes
 	}
 	return u, errors.Join(append(errs, err)...)
 }
 
-// footprint returns the mean of the nodes' footprints.
-func (c *cluster) footprint() (mean node.Footprint, err error) {
+// A footprint is what the mean node and the store hold. Sizes are in bytes.
+type footprint struct{ heap, goroutines, store float64 }
+
+func (c *cluster) footprint(ctx context.Context) (f footprint, err error) {
 	reports, err := c.ask(node.Request{Inspect: true})
 	for _, report := range reports {
-		mean.Heap += report.Footprint.Heap
-		mean.Goroutines += report.Footprint.Goroutines
-		mean.StoreSize = report.Footprint.StoreSize
+		f.heap += float64(report.Footprint.Heap) / float64(c.Nodes)
+		f.goroutines += float64(report.Footprint.Goroutines) / float64(c.Nodes)
 	}
-	mean.Heap /= int64(len(reports))
-	mean.Goroutines /= len(reports)
-	return mean, err
+	size, sizeErr := c.observer.size(ctx)
+	f.store = float64(size)
+	return f, errors.Join(err, sizeErr)
 }
 
 func sleepUntil(ctx context.Context, moment time.Time) error {

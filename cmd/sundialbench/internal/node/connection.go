@@ -2,16 +2,21 @@ package node
 
 import (
 	"context"
-	"strconv"
-	"sync/atomic"
+	"database/sql"
+	"net"
 
+	"github.com/go-sql-driver/mysql"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/redis/go-redis/v9"
+	_ "modernc.org/sqlite" // registers "sqlite"
 
 	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/backend/redisstore"
+	"github.com/sundial-cron/sundial/runtime/backend/sqlstore"
 )
 
-// A Backend is where Sundial keeps its state and mutexes.
+// A Backend is where a system keeps its state and mutexes.
 type Backend string
 
 // The back ends.
@@ -23,36 +28,52 @@ const (
 	ZooKeeper Backend = "zookeeper" // for the mutexes, with the state in MySQL
 )
 
-// A connection is a node's way to its servers. It lasts as long as the process.
-type connection struct {
-	store  backend.Store
-	locker backend.Locker
-	redis  *redis.Client
-	size   func(context.Context) (int64, error)
+// poolSize is the idle connections to a SQL server that a node keeps. With the default of 2 it would keep reconnecting.
+const poolSize = 16
 
-	redisCommands, storeCalls atomic.Int64
+func (n *node) openRedis() (*redis.Client, error) {
+	client, err := redisstore.NewClient(n.spec.DSN)
+	if err == nil {
+		client.AddHook(&n.traffic)
+	}
+	return client, err
 }
 
-func connect(spec Spec) (*connection, error) {
-	if spec.Backend == Redis {
-		return connectRedis(spec.DSN)
-	}
-	return connectSQL(spec)
-}
-
-func connectRedis(url string) (*connection, error) {
-	client, err := redisstore.NewClient(url)
-	if err != nil {
-		return nil, err
-	}
-	store := redisstore.New(client)
-	c := &connection{store: store, locker: store, redis: client, size: func(ctx context.Context) (int64, error) {
-		info := client.InfoMap(ctx, "memory")
-		if err := info.Err(); err != nil {
-			return 0, err
+// openStore returns Sundial's store, which lasts as long as the process.
+func (n *node) openStore() (backend.Store, error) {
+	switch n.spec.Backend {
+	case Redis:
+		client, err := n.openRedis()
+		if err != nil {
+			return nil, err
 		}
-		return strconv.ParseInt(info.Item("Memory", "used_memory"), 10, 64)
-	}}
-	client.AddHook(countingHook{&c.redisCommands})
-	return c, nil
+		return redisstore.New(client), nil
+	case Postgres:
+		config, err := pgx.ParseConfig(n.spec.DSN)
+		if err != nil {
+			return nil, err
+		}
+		config.DialFunc = n.traffic.dial
+		return sqlstore.Postgres(pooled(stdlib.OpenDB(*config))), nil
+	case SQLite:
+		db, err := sql.Open("sqlite", n.spec.DSN)
+		if err != nil {
+			return nil, err
+		}
+		return sqlstore.SQLite(pooled(db)), nil
+	default:
+		mysql.RegisterDialContext("tcp", func(ctx context.Context, addr string) (net.Conn, error) {
+			return n.traffic.dial(ctx, "tcp", addr)
+		})
+		db, err := sql.Open("mysql", n.spec.DSN)
+		if err != nil {
+			return nil, err
+		}
+		return sqlstore.MySQL(pooled(db)), nil
+	}
+}
+
+func pooled(db *sql.DB) *sql.DB {
+	db.SetMaxIdleConns(poolSize)
+	return db
 }

@@ -2,62 +2,52 @@ package node
 
 import (
 	"context"
+	"net"
 	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
-
-	"github.com/sundial-cron/sundial/runtime/backend"
 )
 
-// A countingHook counts round trips to Redis. A proxy could, but would slow the chattier systems more.
-type countingHook struct{ count *atomic.Int64 }
+// Traffic is what a node has sent to its store and received from it. It only grows.
+type Traffic struct{ Requests, Bytes int64 }
 
-func (countingHook) DialHook(next redis.DialHook) redis.DialHook { return next }
+// A trafficMeter counts on the node's own connections. A proxy could, but would slow the chattier systems more.
+type trafficMeter struct{ requests, bytes atomic.Int64 }
 
-func (h countingHook) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
-	return func(ctx context.Context, cmd redis.Cmder) error {
-		h.count.Add(1)
-		return next(ctx, cmd)
+func (m *trafficMeter) read() Traffic { return Traffic{m.requests.Load(), m.bytes.Load()} }
+
+func (m *trafficMeter) dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, addr)
+	if err != nil {
+		return nil, err
 	}
+	return &meteredConn{TCPConn: conn.(*net.TCPConn), meter: m}, nil
 }
 
-func (h countingHook) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
-	return func(ctx context.Context, cmds []redis.Cmder) error {
-		h.count.Add(1)
-		return next(ctx, cmds)
+func (m *trafficMeter) DialHook(redis.DialHook) redis.DialHook             { return m.dial }
+func (*trafficMeter) ProcessHook(next redis.ProcessHook) redis.ProcessHook { return next }
+func (*trafficMeter) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
+}
+
+type meteredConn struct {
+	*net.TCPConn
+	meter  *trafficMeter
+	asking atomic.Bool // it has written since it last read, so more writes belong to the same request
+}
+
+func (c *meteredConn) Read(p []byte) (int, error) {
+	n, err := c.TCPConn.Read(p)
+	c.asking.Store(false)
+	c.meter.bytes.Add(int64(n))
+	return n, err
+}
+
+func (c *meteredConn) Write(p []byte) (int, error) {
+	if !c.asking.Swap(true) {
+		c.meter.requests.Add(1)
 	}
-}
-
-type countingStore struct {
-	store backend.Store
-	count *atomic.Int64
-}
-
-func (s countingStore) counted() backend.Store {
-	s.count.Add(1)
-	return s.store
-}
-
-func (s countingStore) Sync(ctx context.Context, app string, beat backend.Beat) (backend.Pulse, error) {
-	return s.counted().Sync(ctx, app, beat)
-}
-
-func (s countingStore) Load(ctx context.Context, app string, keys []string) ([]backend.Record, error) {
-	return s.counted().Load(ctx, app, keys)
-}
-
-func (s countingStore) Swap(ctx context.Context, app string, writes []backend.Write) ([]backend.Result, error) {
-	return s.counted().Swap(ctx, app, writes)
-}
-
-func (s countingStore) Keys(ctx context.Context, app string) ([]string, error) {
-	return s.counted().Keys(ctx, app)
-}
-
-func (s countingStore) Entries(ctx context.Context, app string, refs []backend.EntryRef) ([][]byte, error) {
-	return s.counted().Entries(ctx, app, refs)
-}
-
-func (s countingStore) Events(ctx context.Context, app string, after, through int64) ([]backend.Event, error) {
-	return s.counted().Events(ctx, app, after, through)
+	n, err := c.TCPConn.Write(p)
+	c.meter.bytes.Add(int64(n))
+	return n, err
 }

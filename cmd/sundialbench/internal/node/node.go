@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"runtime/pprof"
 	"time"
+
+	sundial "github.com/sundial-cron/sundial/runtime"
 )
 
 // Env is set in the environment of a process that is to call [Serve].
@@ -19,51 +21,60 @@ const Env = "SUNDIALBENCH_NODE"
 
 // A Spec says what a node runs.
 type Spec struct {
+	Load
 	Name      string
 	System    System
 	Backend   Backend
-	DSN       string // of the store
-	ZooKeeper string // the address of the lock server, if it is not the store
-	Tasks     int
-	Schedules Schedules
+	DSN       string    // of the store
+	ZooKeeper string    // the address of the lock server, if it is not the store
 	Began     time.Time // the same on all nodes, so that they derive the same schedules
 	Profile   string    // a file for a CPU profile from Record to Collect, or empty
 }
 
-// A Request is a step of the measurement. Exactly one field is set.
+// A Load is the work of a cluster.
+type Load struct {
+	Tasks     int // or one-offs a second
+	Schedules Schedules
+	OnEach    bool          // every node runs every tick
+	OneOffs   bool          // there are no periodic tasks
+	Spread    bool          // one-offs fall due all through a second, and not at its start
+	Parallel  int           // as in Sundial's Task
+	Keep      time.Duration // as in Sundial's Task
+}
+
+// A Request is a step of the measurement. At most one field is set.
 type Request struct {
 	Record  *Window // begin to record starts
-	Count   bool    // report Counters, which disturbs nothing
-	Inspect bool    // report Footprint, which collects garbage and queries the store
+	Store   *Series // store one-offs
+	Churn   *Window // schedule and unschedule instances in the background
+	Inspect bool    // report Footprint, which collects garbage
 	Collect bool    // report Starts
 }
 
 // A Report answers a [Spec], with StartUp, or a [Request].
 type Report struct {
 	StartUp   time.Duration
-	Counters  Counters
+	Traffic   Traffic
+	Recorded  int64 // the window's ticks that have started on this node
 	Footprint Footprint
 	Starts    Starts
-}
-
-// Counters only grow.
-type Counters struct {
-	RedisCommands int64
-	StoreCalls    int64
 }
 
 // A Footprint is what a node holds.
 type Footprint struct {
 	Heap       int64 // live bytes, beyond those of a node with no scheduler
 	Goroutines int
-	StoreSize  int64 // bytes on the server
 }
 
 type node struct {
 	spec     Spec
-	conn     *connection
+	traffic  trafficMeter
 	recorder recorder
 	bareHeap int64
+
+	storeBatch func(context.Context, []oneOff) error // set by the systems that have one-offs
+	stored     int                                   // one-offs so far
+	client     *sundial.Client
 }
 
 // Serve runs a node until in ends. It leaves the scheduler running, so the process must then exit.
@@ -90,12 +101,9 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 }
 
 func (n *node) start(ctx context.Context) (report Report, err error) {
-	if n.conn, err = connect(n.spec); err != nil {
-		return report, err
-	}
 	n.bareHeap = liveHeap()
 	began := time.Now()
-	err = systems[n.spec.System](n, ctx)
+	err = systems[n.spec.System].start(n, ctx)
 	return Report{StartUp: time.Since(began)}, err
 }
 
@@ -110,15 +118,17 @@ func (n *node) answer(ctx context.Context, request Request) (report Report, err 
 			}
 			return report, pprof.StartCPUProfile(file)
 		}
-	case request.Count:
-		report.Counters = Counters{RedisCommands: n.conn.redisCommands.Load(), StoreCalls: n.conn.storeCalls.Load()}
+	case request.Store != nil:
+		err = n.store(ctx, *request.Store)
+	case request.Churn != nil:
+		go n.churn(ctx, *request.Churn)
 	case request.Inspect:
 		report.Footprint = Footprint{Heap: liveHeap() - n.bareHeap, Goroutines: runtime.NumGoroutine()}
-		report.Footprint.StoreSize, err = n.conn.size(ctx)
 	case request.Collect:
 		pprof.StopCPUProfile()
 		report.Starts = n.recorder.collect()
 	}
+	report.Traffic, report.Recorded = n.traffic.read(), n.recorder.recorded()
 	return report, err
 }
 

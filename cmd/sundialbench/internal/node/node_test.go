@@ -22,7 +22,7 @@ func TestRecorder(t *testing.T) {
 	start(0, 1, 3*time.Second)
 	start(0, 1, 4*time.Second)
 	start(1, 2, 0)
-	if got := r.collect(); !slices.Equal(got.Delays, []uint32{0, 1, 3_000_001, 0}) || got.Repeats != 1 {
+	if got := r.collect(); !slices.Equal(got.Delays, []uint32{0, 1, 3_000_001, 0}) || got.Repeats != 1 || got.Metered != 1 {
 		t.Errorf("got %+v", got)
 	}
 }

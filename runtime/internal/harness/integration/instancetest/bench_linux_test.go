@@ -1,7 +1,6 @@
 package instancetest
 
 import (
-	"database/sql"
 	"flag"
 	"fmt"
 	"os"
@@ -14,17 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	sundial "github.com/sundial-cron/sundial/runtime"
 	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/backend/testserver"
 )
 
-var (
-	many = flag.Int("waiting", 1_000_000, "how many instances BenchmarkWaiting compares with a thousand")
-	rate = flag.Int("rate", 5000, "how many one-offs fall due each second in BenchmarkRuns")
-)
+var many = flag.Int("waiting", 1_000_000, "how many instances BenchmarkWaiting compares with a thousand")
 
 // A side is one of the two stores that BenchmarkWaiting compares.
 type side struct {
@@ -78,7 +72,7 @@ func newSide(b *testing.B, kind storeKind, count int) *side {
 	time.Sleep(time.Second)
 	s.kill(node)
 
-	size, own, server, began := s.storedBytes(), ownCPU(), s.serverCPU(), time.Now()
+	began := time.Now()
 	batch := make([]instance, 0, backend.MaxBatch)
 	for n := range count {
 		at := began.Add(24*time.Hour + time.Duration(n)*time.Second)
@@ -86,11 +80,6 @@ func newSide(b *testing.B, kind storeKind, count int) *side {
 			s.schedule(once, batch...)
 			batch = batch[:0]
 		}
-	}
-	if each := float64(count); count == *many {
-		b.ReportMetric(micros(ownCPU()-own)/each, "client-µs/stored")
-		b.ReportMetric(micros(s.serverCPU()-server)/each, "server-µs/stored")
-		b.ReportMetric(float64(s.storedBytes()-size)/each, "bytes/instance")
 	}
 	runtime.GC()
 	return s
@@ -164,58 +153,6 @@ func (c *cluster) serverCPU() time.Duration {
 		return cpuOf(server.Pid())
 	}
 	return 0
-}
-
-// storedBytes returns Redis's memory, or the size of a database's tables and indexes.
-func (s *side) storedBytes() (size int64) {
-	db, ok := s.connection.(*sql.DB)
-	if !ok {
-		info, err := s.connection.(redis.UniversalClient).Info(s.Context(), "memory").Result()
-		s.check(err)
-		return numberAfter(info, "used_memory:")
-	}
-	s.check(db.QueryRowContext(s.Context(), map[string]string{
-		"mysql":  "SELECT SUM(file_size) FROM information_schema.innodb_sys_tablespaces WHERE name LIKE 'sundial/%'",
-		"pgx":    "SELECT pg_database_size(current_database())",
-		"sqlite": "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
-	}[s.config.Store.Driver]).Scan(&size))
-	return size
-}
-
-// BenchmarkRuns has one-offs fall due at a steady rate for ten seconds. A store that cannot keep up shows a lower runs/s.
-func BenchmarkRuns(b *testing.B) {
-	for _, kind := range storeKinds {
-		b.Run(kind.name, func(b *testing.B) {
-			c := newCluster(b, nodeConfig{App: "bench", Store: kind.start(b)})
-			c.startAll(nodeCount)
-			instances, first := make([]instance, 10**rate), time.Now().Add(15*time.Second)
-			for n := range instances {
-				at := first.Add(time.Duration(n) * time.Second / time.Duration(*rate))
-				instances[n] = instance{ID: idOf(n), At: at, Args: work{Silent: n < len(instances)-1}}
-			}
-			c.schedule(once, instances...)
-			if time.Now().After(first) {
-				b.Fatal("the first fell due before the last was stored; lower -rate")
-			}
-			time.Sleep(time.Until(first))
-			nodesCPU := func() (sum time.Duration) {
-				for _, node := range c.nodes {
-					sum += cpuOf(node.Process.Pid)
-				}
-				return sum
-			}
-			nodes, server := nodesCPU(), c.serverCPU()
-			c.awaitStart(idOf(len(instances) - 1))
-			c.await("all to be done", func() bool {
-				task, err := c.operator.Task(b.Context(), once.Task)
-				return err == nil && task.Instances.Waiting+task.Instances.Due+task.Instances.Running == 0
-			})
-			runs := float64(len(instances))
-			b.ReportMetric(runs/time.Since(first).Seconds(), "runs/s")
-			b.ReportMetric(micros(nodesCPU()-nodes)/runs, "nodes-µs/run")
-			b.ReportMetric(micros(c.serverCPU()-server)/runs, "server-µs/run")
-		})
-	}
 }
 
 // cpuOf returns the CPU time of a process and its children. It leaves out threads that have ended.

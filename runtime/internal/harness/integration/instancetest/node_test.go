@@ -31,8 +31,6 @@ type work struct {
 	Sleep time.Duration `json:"sleep,omitempty"`
 	// Hang makes the first attempt last until its context ends.
 	Hang bool `json:"hang,omitempty"`
-	// Silent spares a benchmark the cost of the report.
-	Silent bool `json:"silent,omitempty"`
 }
 
 type (
@@ -89,13 +87,11 @@ func runNode(encoded string) error {
 
 func reportAndWork() func(context.Context) error {
 	var running atomic.Int64
-	return sundial.AdaptArgs(func(ctx context.Context, w work) (err error) {
+	return sundial.AdaptArgs(func(ctx context.Context, w work) error {
+		count, run := running.Add(1), sundial.RunFrom(ctx)
 		defer running.Add(-1)
-		if count := running.Add(1); !w.Silent {
-			run := sundial.RunFrom(ctx)
-			err = report{run.Task, run.Instance, run.Node, run.Key, run.ScheduledAt, time.Now(), run.Attempt, count}.send(os.Stdout)
-		}
-		if w.Hang && sundial.RunFrom(ctx).Attempt == 1 {
+		err := report{run.Task, run.Instance, run.Node, run.Key, run.ScheduledAt, time.Now(), run.Attempt, count}.send(os.Stdout)
+		if w.Hang && run.Attempt == 1 {
 			<-ctx.Done()
 			return context.Cause(ctx)
 		}

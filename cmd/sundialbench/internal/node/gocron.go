@@ -15,8 +15,12 @@ import (
 // lease is Sundial's default.
 const lease = 15 * time.Second
 
-func (n *node) startGocron(guard gocron.SchedulerOption) error {
-	scheduler, err := gocron.NewScheduler(guard, gocron.WithLocation(time.UTC))
+func (n *node) startGocron(guard func(*redis.Client) gocron.SchedulerOption) error {
+	client, err := n.openRedis()
+	if err != nil {
+		return err
+	}
+	scheduler, err := gocron.NewScheduler(guard(client), gocron.WithLocation(time.UTC))
 	if err != nil {
 		return err
 	}
@@ -35,10 +39,12 @@ func (n *node) startGocron(guard gocron.SchedulerOption) error {
 	return nil
 }
 
-func (n *node) redsync() *redsync.Redsync { return redsync.New(goredis.NewPool(n.conn.redis)) }
+func newRedsync(client *redis.Client) *redsync.Redsync { return redsync.New(goredis.NewPool(client)) }
 
 func (n *node) startLocker(context.Context) error {
-	return n.startGocron(gocron.WithDistributedLocker(locker{n.redsync()}))
+	return n.startGocron(func(client *redis.Client) gocron.SchedulerOption {
+		return gocron.WithDistributedLocker(locker{newRedsync(client)})
+	})
 }
 
 // A locker tries each job's mutex once.
@@ -64,11 +70,15 @@ const leaderKey = "leader"
 var errFollower = errors.New("not the leader")
 
 func (n *node) startElector(ctx context.Context) error {
-	return n.startGocron(gocron.WithDistributedElector(elector{n.campaign(ctx), n.conn.redis}))
+	return n.startGocron(func(client *redis.Client) gocron.SchedulerOption {
+		return gocron.WithDistributedElector(elector{campaign(ctx, client), client})
+	})
 }
 
 func (n *node) startCachedElector(ctx context.Context) error {
-	return n.startGocron(gocron.WithDistributedElector(cachedElector{n.campaign(ctx)}))
+	return n.startGocron(func(client *redis.Client) gocron.SchedulerOption {
+		return gocron.WithDistributedElector(cachedElector{campaign(ctx, client)})
+	})
 }
 
 // A term is this node's latest holding of the lease, or the zero term.
@@ -78,9 +88,9 @@ type term struct {
 }
 
 // campaign takes or renews the lease, at once and then in the background.
-func (n *node) campaign(ctx context.Context) *atomic.Pointer[term] {
+func campaign(ctx context.Context, client *redis.Client) *atomic.Pointer[term] {
 	var latest atomic.Pointer[term]
-	mutex := n.redsync().NewMutex(leaderKey, redsync.WithExpiry(lease))
+	mutex := newRedsync(client).NewMutex(leaderKey, redsync.WithExpiry(lease))
 	stand := func() { // a failure leaves the term as it was, to run out
 		if time.Until(mutex.Until()) > 0 {
 			_, _ = mutex.ExtendContext(ctx)
