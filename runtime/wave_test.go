@@ -129,16 +129,26 @@ func (l pickyLock) Unlock(ctx context.Context) error {
 	return errors.Join(l.picky.meet("Unlock", l.name), l.Lock.Unlock(ctx))
 }
 
+func (l pickyLock) Extend(ctx context.Context) (bool, error) {
+	if err := l.picky.meet("Extend", l.name); err != nil {
+		return false, err
+	}
+	return l.Lock.Extend(ctx)
+}
+
 func TestACallThatFailsOrDragsForOneTaskHoldsUpNoOther(t *testing.T) {
 	refuse := func() error { return errors.New("no") }
-	drag := func() error { return working(5 * time.Second)(context.Background()) }
-	for call, fault := range map[string]func() error{"Load": refuse, "Swap": refuse, "TryLock": drag, "Unlock": drag} {
+	drag := func() error { return working(7 * time.Second)(context.Background()) }
+	for call, fault := range map[string]func() error{"Load": refuse, "Swap": refuse, "TryLock": drag, "Unlock": drag, "Extend": drag} {
 		t.Run(call, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var starts [20]atomic.Int64
 				store := &picky{Store: memstore.New(), call: call}
 				config := sundial.Config{Store: store}
-				if strings.Contains(strings.ToLower(call), "lock") {
+				if call == "Unlock" {
+					config.Lease = 8 * time.Second // too short for a mutex to be kept until the next tick
+				}
+				if call != "Load" && call != "Swap" {
 					config.Locker = struct{ backend.Locker }{store} // one that takes no batches
 				}
 				s, _ := start(t, config, counting(starts[:], "3s")...)

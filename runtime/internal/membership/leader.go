@@ -47,6 +47,7 @@ func (m *Member) lockLoop(ctx context.Context) {
 // A term is one holding of the leader's mutex.
 type term struct {
 	member   *Member
+	lock     backend.Lock
 	watchdog watchdog.Watchdog
 	lost     atomic.Bool
 }
@@ -61,9 +62,9 @@ func (m *Member) campaign(ctx context.Context) *term {
 	if lock == nil {
 		return nil
 	}
-	t := &term{member: m}
+	t := &term{member: m, lock: lock}
 	m.leading.Store(int64(m.env.Clock.Now()))
-	t.watchdog.Start(lock, t)
+	t.watchdog.Start(lock, 0, t)
 	m.Poke()
 	m.env.Log.Info("this node now leads")
 	m.env.Hooks.Emit(hooks.Event{Kind: hooks.Leading})
@@ -76,7 +77,8 @@ func (t *term) end(ctx context.Context) {
 		return
 	}
 	m := t.member
-	_ = t.watchdog.Stop().Unlock(context.WithoutCancel(ctx)) // otherwise it expires
+	t.watchdog.Stop()
+	_ = t.lock.Unlock(context.WithoutCancel(ctx)) // otherwise it expires
 	m.leading.Store(0)
 	m.Poke()
 	m.env.Log.Info("this node no longer leads")
@@ -98,7 +100,7 @@ func (t *term) WantsMutex() bool { return !t.member.CutOff() }
 func (*term) SafeWithoutMutex() time.Duration { return 0 }
 
 // Retake implements [watchdog.Holder].
-func (*term) Retake(context.Context) backend.Lock { return nil }
+func (*term) Retake(context.Context) bool { return false }
 
 // LockServerAnswered implements [watchdog.Holder].
 func (t *term) LockServerAnswered(err error) { t.member.locker.Answered(err) }

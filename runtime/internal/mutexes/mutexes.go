@@ -1,8 +1,9 @@
-// Package mutexes is a node's way to the lock server. It takes and frees mutexes in batches, and
-// knows whether the server answers.
+// Package mutexes is a node's way to the lock server. It takes and frees mutexes in batches, keeps
+// those that will soon be wanted again, and knows whether the server answers.
 package mutexes
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -79,7 +80,7 @@ func (l *Locker) TryLockAll(names []string) []backend.Lock {
 // since one that is left behind blocks its task. It overwrites locks.
 func (l *Locker) UnlockAll(locks []backend.Lock, giveUp <-chan struct{}) {
 	for pause := wait.Backoff(0); len(locks) > 0; pause = wait.Backoff(pause) {
-		err := l.unlock(locks)
+		err := l.unlock(context.Background(), locks)
 		if l.Answered(err); err == nil {
 			return
 		}
@@ -90,11 +91,14 @@ func (l *Locker) UnlockAll(locks []backend.Lock, giveUp <-chan struct{}) {
 	}
 }
 
-func (l *Locker) unlock(locks []backend.Lock) error {
-	if l.batches == nil {
-		return locks[0].Unlock(context.Background())
+func (l *Locker) unlock(ctx context.Context, locks []backend.Lock) (err error) {
+	if l.batches != nil {
+		return l.batches.UnlockAll(ctx, locks)
 	}
-	return l.batches.UnlockAll(context.Background(), locks)
+	for _, lock := range locks {
+		err = cmp.Or(lock.Unlock(ctx), err)
+	}
+	return err
 }
 
 // Probe learns whether the lock server answers, by taking a mutex that nobody else wants.

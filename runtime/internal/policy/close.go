@@ -61,6 +61,7 @@ func Close(s *State, p Plan, result *Result, now Millis) Step {
 		d.NextTick = tick + d.offset
 		d.wakeBy(d.NextTick)
 	}
+	d.keepMutex(&ended)
 	return d.done()
 }
 
@@ -221,6 +222,6 @@ func (d *decision) retry(ended *Record) *Record {
 
 func waiting(run Record, until Millis) *Record {
 	run.Outcome, run.Started, run.Micros, run.Fence, run.Node, run.NodeID = Waiting, until, 0, 0, "", ""
-	run.ReservedUntil, run.StartBy = 0, 0
+	run.Mutex, run.ReservedUntil, run.StartBy = "", 0, 0
 	return &run
 }

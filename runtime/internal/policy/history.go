@@ -84,7 +84,7 @@ func (d *decision) record(r *Record) {
 		list = failureList
 	}
 	kept := *r
-	kept.NodeID, kept.Backlog, kept.ReservedUntil = "", false, 0
+	kept.NodeID, kept.Mutex, kept.Backlog, kept.ReservedUntil = "", "", false, 0
 	if !r.IsStretch() {
 		s.Last = kept.summary()
 	}

@@ -27,7 +27,7 @@ func Next(s *State, p Plan, now Millis) Step {
 			return Step{State: *s, Wake: min(now+Poll, run.ReservedUntil), Reload: true}
 		case p.PerID != "" && run.NodeID != p.NodeID && !p.Roster.Gone(run.NodeID): // its own node checks on it
 			return Step{State: *s, Wake: clock.Never}
-		case !p.HoldsMutex:
+		case !p.HoldsMutex || p.Mutex != run.Mutex:
 			return Step{State: *s, NeedsMutex: true}
 		case !d.abandoned(run):
 			return Step{State: *s, Wake: now + Poll}
@@ -240,7 +240,7 @@ func (d *decision) claim(run Record) {
 	if d.gathers() && run.Details().Began == 0 {
 		run = *run.With(func(detail *Detail) { detail.Shards, detail.Began = d.Shards, run.Fence })
 	}
-	run.Node, run.NodeID, run.ReservedUntil = d.Node, d.NodeID, d.reservation(&run)
+	run.Node, run.NodeID, run.Mutex, run.ReservedUntil = d.Node, d.NodeID, d.Mutex, d.reservation(&run)
 	d.instance.Run, d.Start, d.State.Overdue = &run, &run, false
 	d.Changed, d.Wake = true, clock.Never
 }

@@ -63,8 +63,9 @@ type Plan struct {
 	Unadmitted bool
 	// Latency is that of the node's calls of the store, if it is worth allowing for.
 	Latency Millis
-	// HoldsMutex says that this node holds the task's mutex.
+	// HoldsMutex says that this node holds a mutex: the spare that Mutex names, or else the instance's own.
 	HoldsMutex bool
+	Mutex      string
 	// MutexFreeFor is how long the mutex has been seen free although another node's run is open.
 	MutexFreeFor Millis
 }

@@ -29,6 +29,8 @@ type Record struct {
 	ReservedUntil clock.Millis `msg:"12,omitempty"`
 	// StartBy is, for an instance of a per= task, when its node gives up calling the function. Unschedule waits for that.
 	StartBy clock.Millis `msg:"13,omitempty"`
+	// Mutex names the spare mutex that guards a running attempt. It is "" for the instance's own; see mutex.go.
+	Mutex string `msg:"14,omitempty"`
 
 	Unknown string `msg:"?,omitempty"` // see package codec
 }

@@ -30,6 +30,8 @@ type Step struct {
 	Wake Millis
 	// NextTick is set by [Close] when the next thing to do is to start the tick that falls due then.
 	NextTick Millis
+	// KeepMutex is set by [Close] if the node is to keep the attempt's mutex for a later one.
+	KeepMutex bool
 	// Recovered says that the write is the first success after a final failure or an overdue tick.
 	Recovered bool
 	// BecameOverdue says that the write is the first to note that a due tick cannot start.

@@ -4939,6 +4939,80 @@ func (z MoveStage) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z MutexChoice) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// map header, size 3
+	// string "Named"
+	o = append(o, 0x83, 0xa5, 0x4e, 0x61, 0x6d, 0x65, 0x64)
+	o = msgp.AppendString(o, z.Named)
+	// string "Own"
+	o = append(o, 0xa3, 0x4f, 0x77, 0x6e)
+	o = msgp.AppendBool(o, z.Own)
+	// string "Spare"
+	o = append(o, 0xa5, 0x53, 0x70, 0x61, 0x72, 0x65)
+	o = msgp.AppendBool(o, z.Spare)
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *MutexChoice) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 > zd3e68540limitMaps {
+		err = msgp.ErrLimitExceeded
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "Named":
+			z.Named, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Named")
+				return
+			}
+		case "Own":
+			z.Own, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Own")
+				return
+			}
+		case "Spare":
+			z.Spare, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Spare")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z MutexChoice) Msgsize() (s int) {
+	s = 1 + 6 + msgp.StringPrefixSize + len(z.Named) + 4 + msgp.BoolSize + 6 + msgp.BoolSize
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Origin) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// array header, size 2
@@ -5644,8 +5718,8 @@ func (z *Progress) Msgsize() (s int) {
 func (z *Record) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(14)
-	var zb0001Mask uint16 /* 14 bits */
+	zb0001Len := uint32(15)
+	var zb0001Mask uint16 /* 15 bits */
 	_ = zb0001Mask
 	if z.Outcome == 0 {
 		zb0001Len--
@@ -5699,9 +5773,13 @@ func (z *Record) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x1000
 	}
-	if z.Unknown == "" {
+	if z.Mutex == "" {
 		zb0001Len--
 		zb0001Mask |= 0x2000
+	}
+	if z.Unknown == "" {
+		zb0001Len--
+		zb0001Mask |= 0x4000
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -5782,6 +5860,11 @@ func (z *Record) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendInt64(o, int64(z.StartBy))
 		}
 		if (zb0001Mask & 0x2000) == 0 { // if not omitted
+			// string "14"
+			o = append(o, 0xa2, 0x31, 0x34)
+			o = msgp.AppendString(o, z.Mutex)
+		}
+		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "?"
 			o = append(o, 0xa1, 0x3f)
 			o = msgp.AppendString(o, z.Unknown)
@@ -5925,6 +6008,12 @@ func (z *Record) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.StartBy = clock.Millis(zb0007)
 			}
+		case "14":
+			z.Mutex, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Mutex")
+				return
+			}
 		case "?":
 			z.Unknown, bts, err = msgp.ReadStringBytes(bts)
 			if err != nil {
@@ -5951,7 +6040,7 @@ func (z *Record) Msgsize() (s int) {
 	} else {
 		s += z.Detail.Msgsize()
 	}
-	s += 3 + msgp.Int64Size + 3 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Unknown)
+	s += 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.StringPrefixSize + len(z.Mutex) + 2 + msgp.StringPrefixSize + len(z.Unknown)
 	return
 }
 
@@ -6069,8 +6158,8 @@ func (z ScheduleText) Msgsize() (s int) {
 func (z *State) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(25)
-	var zb0001Mask uint32 /* 25 bits */
+	zb0001Len := uint32(26)
+	var zb0001Mask uint32 /* 26 bits */
 	_ = zb0001Mask
 	if z.Name == "" {
 		zb0001Len--
@@ -6144,25 +6233,29 @@ func (z *State) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x80000
 	}
-	if z.Booking == nil {
+	if z.KeptUntil == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x100000
 	}
-	if z.Listing == (Listing{}) {
+	if z.Booking == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200000
 	}
-	if z.HasInstances == false {
+	if z.Listing == (Listing{}) {
 		zb0001Len--
 		zb0001Mask |= 0x400000
 	}
-	if z.ListedBy == "" {
+	if z.HasInstances == false {
 		zb0001Len--
 		zb0001Mask |= 0x800000
 	}
-	if z.Unknown == "" {
+	if z.ListedBy == "" {
 		zb0001Len--
 		zb0001Mask |= 0x1000000
+	}
+	if z.Unknown == "" {
+		zb0001Len--
+		zb0001Mask |= 0x2000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -6317,6 +6410,11 @@ func (z *State) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendInt64(o, int64(z.Late))
 		}
 		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+			// string "40"
+			o = append(o, 0xa2, 0x34, 0x30)
+			o = msgp.AppendInt64(o, int64(z.KeptUntil))
+		}
+		if (zb0001Mask & 0x200000) == 0 { // if not omitted
 			// string "18"
 			o = append(o, 0xa2, 0x31, 0x38)
 			if z.Booking == nil {
@@ -6329,7 +6427,7 @@ func (z *State) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+		if (zb0001Mask & 0x400000) == 0 { // if not omitted
 			// string "19"
 			o = append(o, 0xa2, 0x31, 0x39)
 			// check for omitted fields
@@ -6361,17 +6459,17 @@ func (z *State) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+		if (zb0001Mask & 0x800000) == 0 { // if not omitted
 			// string "20"
 			o = append(o, 0xa2, 0x32, 0x30)
 			o = msgp.AppendBool(o, z.HasInstances)
 		}
-		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
 			// string "21"
 			o = append(o, 0xa2, 0x32, 0x31)
 			o = msgp.AppendString(o, z.ListedBy)
 		}
-		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
 			// string "?"
 			o = append(o, 0xa1, 0x3f)
 			o = msgp.AppendString(o, z.Unknown)
@@ -6641,6 +6739,16 @@ func (z *State) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.Late = clock.Millis(zb0011)
 			}
+		case "40":
+			{
+				var zb0012 int64
+				zb0012, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "KeptUntil")
+					return
+				}
+				z.KeptUntil = clock.Millis(zb0012)
+			}
 		case "18":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -6659,18 +6767,18 @@ func (z *State) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "19":
-			var zb0012 uint32
-			zb0012, bts, err = msgp.ReadMapHeaderBytes(bts)
+			var zb0013 uint32
+			zb0013, bts, err = msgp.ReadMapHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Listing")
 				return
 			}
-			if zb0012 > zd3e68540limitMaps {
+			if zb0013 > zd3e68540limitMaps {
 				err = msgp.ErrLimitExceeded
 				return
 			}
-			for zb0012 > 0 {
-				zb0012--
+			for zb0013 > 0 {
+				zb0013--
 				field, bts, err = msgp.ReadMapKeyZC(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Listing")
@@ -6679,23 +6787,23 @@ func (z *State) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				switch msgp.UnsafeString(field) {
 				case "1":
 					{
-						var zb0013 uint8
-						zb0013, bts, err = msgp.ReadUint8Bytes(bts)
+						var zb0014 uint8
+						zb0014, bts, err = msgp.ReadUint8Bytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "Listing", "List")
 							return
 						}
-						z.Listing.List = List(zb0013)
+						z.Listing.List = List(zb0014)
 					}
 				case "2":
 					{
-						var zb0014 int64
-						zb0014, bts, err = msgp.ReadInt64Bytes(bts)
+						var zb0015 int64
+						zb0015, bts, err = msgp.ReadInt64Bytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "Listing", "Due")
 							return
 						}
-						z.Listing.Due = clock.Millis(zb0014)
+						z.Listing.Due = clock.Millis(zb0015)
 					}
 				default:
 					bts, err = msgp.Skip(bts)
@@ -6768,7 +6876,7 @@ func (z *State) Msgsize() (s int) {
 	} else {
 		s += z.Verdicts.Msgsize()
 	}
-	s += 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3
+	s += 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3
 	if z.Booking == nil {
 		s += msgp.NilSize
 	} else {

@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
 	"github.com/sundial-cron/sundial/runtime/internal/safefmt"
@@ -29,9 +28,10 @@ type Attempt struct {
 	previousSuccess clock.Millis
 	zone            string
 	watched         bool  // it has a mutex of the lock server, not the task's LocalMutex
-	lockedBeside    int64 // the fence of the run that was known to be open when it took that
+	lockedBeside    int64 // the fence of the run that was known to be open when it took its mutex
 	output          output
 	result          policy.Result
+	keepMutex       bool // see policy.Step.KeepMutex
 	unconfirmed     bool // the store may have lost data before its claim; see Runner.confirm
 	suspended       bool // it is a run with shards, which another node is to carry on with
 
@@ -44,29 +44,28 @@ type Attempt struct {
 
 type attemptKey struct{}
 
-// newAttempt has the watchdog keep the lock, if there is one.
-func newAttempt(i *Instance, lock backend.Lock) *Attempt {
-	a := &Attempt{runner: i.runner, instance: i, watched: lock != nil}
+// newAttempt has the watchdog renew the turn's mutexes. See watchdog.Watchdog.Start for term.
+func newAttempt(i *Instance, term time.Duration) *Attempt {
+	a := &Attempt{runner: i.runner, instance: i, watched: i.held.Own != ""}
 	a.Context, a.cancel = context.WithCancelCause(i.runner.base)
-	if lock != nil {
-		i.watchdog.Start(lock, a)
+	if a.watched {
+		i.watchdog.Start(&i.held, term, a)
 	}
 	if l := i.limits; l.hasSlot() {
-		l.slotWatchdog.Start(l.slotLock, slotHolder{a})
+		l.slotWatchdog.Start(l.slotLock, 0, slotHolder{a})
 	}
 	return a
 }
 
-// end cancels the context and stops the watchdog. It returns the lock, for the caller to release.
-func (a *Attempt) end() backend.Lock {
+// end cancels the context and stops the watchdogs.
+func (a *Attempt) end() {
 	a.cancel(nil)
 	if l := a.instance.limits; l.hasSlot() {
-		l.slotLock = l.slotWatchdog.Stop()
+		l.slotWatchdog.Stop()
 	}
-	if !a.watched {
-		return nil
+	if a.watched {
+		a.instance.watchdog.Stop()
 	}
-	return a.instance.watchdog.Stop()
 }
 
 // AttemptFrom returns the attempt that ctx belongs to, or nil.

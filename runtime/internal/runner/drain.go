@@ -15,6 +15,7 @@ func (r *Runner) Drain(limit time.Duration) error {
 	defer close(r.stopped)
 	close(r.draining)
 	r.member.Drain()
+	r.freeKeptMutexes()
 	if r.waitIdle(limit, r.cancelNow) {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sundial-cron/sundial/runtime/internal/catalog"
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
+	"github.com/sundial-cron/sundial/runtime/internal/mutexes"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
 	"github.com/sundial-cron/sundial/runtime/internal/records"
 	"github.com/sundial-cron/sundial/runtime/internal/timetable"
@@ -41,6 +42,7 @@ type Instance struct {
 
 	// These belong to the present turn.
 	attempt   *Attempt // while it holds the mutex
+	held      mutexes.Held
 	watchdog  watchdog.Watchdog
 	longRun   *time.Timer
 	stageDone chan struct{}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
 	"github.com/sundial-cron/sundial/runtime/internal/hooks"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
@@ -41,9 +40,7 @@ func (a *Attempt) SafeWithoutMutex() time.Duration {
 }
 
 // Retake implements watchdog.Holder.
-func (a *Attempt) Retake(ctx context.Context) backend.Lock {
-	return a.runner.member.Locker().TryLock(ctx, a.instance.Mutex())
-}
+func (a *Attempt) Retake(ctx context.Context) bool { return a.instance.held.Retake(ctx) }
 
 // MutexLost implements watchdog.Holder.
 func (a *Attempt) MutexLost() {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sundial-cron/sundial/runtime/internal/catalog"
 	"github.com/sundial-cron/sundial/runtime/internal/membership"
+	"github.com/sundial-cron/sundial/runtime/internal/mutexes"
 	"github.com/sundial-cron/sundial/runtime/internal/node"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
 	"github.com/sundial-cron/sundial/runtime/internal/records"
@@ -35,6 +36,7 @@ type Runner struct {
 	env    *node.Env
 	base   context.Context // the parent of every attempt's context
 	member *membership.Member
+	keeper *mutexes.Keeper
 	table  *timetable.Timetable[*Instance]
 	// Tasks and the instances of per= tasks have stages of their own, so a backlog of those delays no task.
 	tasks, booked *stages
@@ -62,7 +64,7 @@ type Runner struct {
 // New returns a Runner with no instances. Attempts get the values of base.
 func New(base context.Context, env *node.Env, member *membership.Member) *Runner {
 	r := &Runner{
-		env: env, base: base, member: member,
+		env: env, base: base, member: member, keeper: mutexes.NewKeeper(member.Locker()),
 		table: timetable.New[*Instance](env.Clock), byKey: map[string]*Instance{},
 		cancelNow: wait.NewSignal(), giveUpNow: wait.NewSignal(),
 		idle: wait.NewSignal(), draining: make(chan struct{}), stopped: make(chan struct{}),

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
 	"github.com/sundial-cron/sundial/runtime/internal/membership"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
@@ -11,7 +10,7 @@ import (
 
 // This file follows one tick from top to bottom. An instance's turn is
 //
-//	due -> look -> guard(admit -> lock -> claim -> the function -> record -> unlock) -> endTurn
+//	due -> look -> guard(admit -> takeMutex -> claim -> the function -> record -> releaseMutex) -> endTurn
 //
 // Each step that calls a server is a stage; see stages.go. It takes all the instances that wait
 // for it at that moment, and makes one call for them.
@@ -56,11 +55,11 @@ func (r *Runner) guard(i *Instance, next func(*Attempt)) {
 	}
 	defer r.dismiss(i)
 
-	if i.await(i.toLock); i.attempt == nil {
+	if !r.takeMutex(i) {
 		r.tryAgainSoon(i)
 		return
 	}
-	defer i.await(i.toUnlock)
+	defer r.releaseMutex(i)
 
 	if i.await(i.toClaim); i.attempt.run == nil {
 		return
@@ -73,32 +72,6 @@ func (r *Runner) guard(i *Instance, next func(*Attempt)) {
 	}
 	if r.mayStart(i.attempt) {
 		next(i.attempt)
-	}
-}
-
-// lock gives an attempt to each instance whose mutex it can take.
-func (r *Runner) lock(batch []*Instance) {
-	names, remote := make([]string, 0, len(batch)), batch[:0]
-	for _, i := range batch {
-		if name := i.Mutex(); name != "" {
-			names, remote = append(names, name), append(remote, i)
-			continue
-		}
-		if i.Task.LocalMutex.TryLock() {
-			i.attempt = newAttempt(i, nil)
-		}
-		i.resume()
-	}
-	for n, lock := range r.member.Locker().TryLockAll(names) {
-		i := remote[n]
-		if lock != nil {
-			i.attempt = newAttempt(i, lock)
-			if open := i.stored().Run; open != nil {
-				i.attempt.lockedBeside = open.Fence
-				i.record.Invalidate() // that run has most likely ended, now that its mutex is free
-			}
-		}
-		i.resume()
 	}
 }
 
@@ -159,7 +132,7 @@ func (r *Runner) nextStep(i *Instance, state *policy.State) policy.Step {
 	if i.decided = true; a == nil {
 		return policy.Next(state, plan, now)
 	}
-	if plan.HoldsMutex = true; open != nil && open.Fence == a.lockedBeside { // a later run may have the mutex, if this one's was evicted
+	if plan.HoldsMutex, plan.Mutex = true, i.held.Spare; open != nil && open.Fence == a.lockedBeside { // a later run may have the mutex, if this one's was evicted
 		plan.MutexFreeFor = i.blocked.mutexFreeFor(open, now)
 	}
 	plan.Unadmitted = i.limits != nil && !i.limits.admitted
@@ -210,27 +183,9 @@ func (r *Runner) record(batch []*Instance) {
 	}, func(i *Instance, step *policy.Step, err error) {
 		r.logUnrecorded(i, err)
 		r.announce(i, step)
-		i.nextTick, i.wake = step.NextTick, step.Wake
+		i.nextTick, i.wake, i.attempt.keepMutex = step.NextTick, step.Wake, step.KeepMutex
 		i.resume()
 	})
-}
-
-// unlock ends each attempt and releases its mutex.
-func (r *Runner) unlock(batch []*Instance) {
-	locks, remote := make([]backend.Lock, 0, len(batch)), batch[:0]
-	for _, i := range batch {
-		lock := i.attempt.end()
-		if i.attempt = nil; lock != nil {
-			locks, remote = append(locks, lock), append(remote, i)
-			continue
-		}
-		i.Task.LocalMutex.Unlock()
-		i.resume()
-	}
-	r.member.Locker().UnlockAll(locks, r.stopped)
-	for _, i := range remote {
-		i.resume()
-	}
 }
 
 // endTurn puts the instance back in the timetable. One of a per= task is dropped, since the index lists it.

@@ -7,9 +7,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/internal/wait"
 )
+
+// A Lock is the part of a backend.Lock that a [Watchdog] needs.
+type Lock interface {
+	Until() time.Time
+	Extend(context.Context) (held bool, err error)
+}
 
 // A Holder is told what happens to its mutex.
 type Holder interface {
@@ -17,8 +22,8 @@ type Holder interface {
 	WantsMutex() bool
 	// SafeWithoutMutex returns how much longer the holder may carry on if the mutex is gone.
 	SafeWithoutMutex() time.Duration
-	// Retake tries to take the mutex anew during that time. It returns nil if it cannot.
-	Retake(context.Context) backend.Lock
+	// Retake tries to make the Lock hold the mutex anew during that time, and reports whether it does.
+	Retake(context.Context) bool
 	// MutexLost is called when the mutex is gone or is about to expire, and that time is over too.
 	MutexLost()
 	// LockServerAnswered is called after each renewal, with its error.
@@ -27,7 +32,7 @@ type Holder interface {
 
 // A Watchdog keeps one mutex. Until the first renewal it is only a timer, since most runs end before then.
 type Watchdog struct {
-	lock   backend.Lock
+	lock   Lock
 	holder Holder
 	born   time.Time
 	// term is how long the mutex lasts, which a lock server may make shorter than was asked.
@@ -47,12 +52,15 @@ type renewals struct {
 }
 
 // Start watches lock until [Watchdog.Stop]. It may then be called again, which spares a timer.
-func (w *Watchdog) Start(lock backend.Lock, holder Holder) {
-	w.lock, w.holder, w.born, w.term = lock, holder, time.Now(), 0
-	if w.renewed(w.born); w.first == nil {
-		w.first = time.AfterFunc(w.term/3, w.renew)
+// term is how long the lock lasted when it was taken, or zero if that was just now.
+func (w *Watchdog) Start(lock Lock, term time.Duration, holder Holder) {
+	w.lock, w.holder, w.born, w.term = lock, holder, time.Now(), term
+	w.renewed(w.born)
+	first := max(lock.Until().Sub(w.born)-w.term*2/3, w.term/30)
+	if w.first == nil {
+		w.first = time.AfterFunc(first, w.renew)
 	} else {
-		w.first.Reset(w.term / 3)
+		w.first.Reset(first)
 	}
 }
 
@@ -60,17 +68,15 @@ func (w *Watchdog) Start(lock backend.Lock, holder Holder) {
 // even in a process that has only just been thawed.
 func (w *Watchdog) Safe() bool { return w.remaining() > 0 }
 
-// Stop ends the renewals, and gives up one that is under way. It returns the latest lock, for the caller to release.
-func (w *Watchdog) Stop() backend.Lock {
+// Stop ends the renewals, and gives up one that is under way.
+func (w *Watchdog) Stop() {
 	if !w.first.Stop() {
 		r := w.renewals()
 		r.cancel()
 		<-r.ended
 		w.renewing.Store(nil)
 	}
-	lock := w.lock
 	w.lock, w.holder = nil, nil
-	return lock
 }
 
 // renewals is made by whichever of renew and Stop comes first.
@@ -107,9 +113,7 @@ func (w *Watchdog) renew() {
 			if gone.Raise(); w.holder.SafeWithoutMutex() <= 0 {
 				return
 			}
-			if lock := w.holder.Retake(r.ctx); lock != nil {
-				w.lock, held = lock, true
-			}
+			held = w.holder.Retake(r.ctx)
 		}
 		pause := max(w.term/20, time.Second/20)
 		if held {

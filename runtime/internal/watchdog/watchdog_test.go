@@ -6,8 +6,6 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"github.com/sundial-cron/sundial/runtime/backend"
 )
 
 const ttl = 15 * time.Second
@@ -15,6 +13,7 @@ const ttl = 15 * time.Second
 // A mutex is both a lock and its holder.
 type mutex struct {
 	until, reservedUntil time.Time
+	retaken              bool
 	evicted              atomic.Bool
 	silent               atomic.Bool
 	lost, faults         atomic.Int64
@@ -22,18 +21,17 @@ type mutex struct {
 
 func newMutex() *mutex { return &mutex{until: time.Now().Add(ttl)} }
 
-func (m *mutex) Until() time.Time           { return m.until }
-func (*mutex) Unlock(context.Context) error { return nil }
-func (*mutex) WantsMutex() bool             { return true }
-func (m *mutex) MutexLost()                 { m.lost.Add(1) }
+func (m *mutex) Until() time.Time { return m.until }
+func (*mutex) WantsMutex() bool   { return true }
+func (m *mutex) MutexLost()       { m.lost.Add(1) }
 
 func (m *mutex) SafeWithoutMutex() time.Duration { return time.Until(m.reservedUntil) }
 
-func (m *mutex) Retake(context.Context) backend.Lock {
-	if m.evicted.Load() {
-		return nil
+func (m *mutex) Retake(context.Context) bool {
+	if m.retaken = !m.evicted.Load(); m.retaken {
+		m.until = time.Now().Add(ttl)
 	}
-	return newMutex()
+	return m.retaken
 }
 
 func (m *mutex) Extend(ctx context.Context) (bool, error) {
@@ -59,7 +57,7 @@ func TestStopGivesUpARenewal(t *testing.T) {
 		var w Watchdog
 		m := newMutex()
 		m.silent.Store(true)
-		w.Start(m, m)
+		w.Start(m, 0, m)
 		time.Sleep(ttl/3 + time.Second)
 		began := time.Now()
 		w.Stop()
@@ -75,7 +73,7 @@ func TestEachUseWatchesOnlyItsOwnMutex(t *testing.T) {
 		var earlier []*mutex
 		for _, held := range []time.Duration{0, time.Minute, ttl / 3, time.Second, time.Minute} {
 			m := newMutex()
-			w.Start(m, m)
+			w.Start(m, 0, m)
 			if time.Sleep(held); !w.Safe() {
 				t.Errorf("a mutex was not safe after %v", held)
 			}
@@ -85,7 +83,7 @@ func TestEachUseWatchesOnlyItsOwnMutex(t *testing.T) {
 
 		m := newMutex()
 		m.silent.Store(true)
-		w.Start(m, m)
+		w.Start(m, 0, m)
 		defer w.Stop()
 		if time.Sleep(ttl - time.Second); w.Safe() || m.lost.Load() == 0 {
 			t.Error("no alarm was raised before a mutex expired")
@@ -105,15 +103,32 @@ func TestAReservationOutlastsTheMutex(t *testing.T) {
 			m := newMutex()
 			m.reservedUntil = time.Now().Add(2 * time.Minute)
 			m.evicted.Store(true)
-			w.Start(m, m)
+			w.Start(m, 0, m)
 			if time.Sleep(119 * time.Second); m.lost.Load() > 0 || w.Safe() {
 				t.Errorf("within the reservation: %d alarms, safe %t", m.lost.Load(), w.Safe())
 			}
 			m.evicted.Store(!comesBack)
 			time.Sleep(time.Hour)
-			lock := w.Stop()
-			if lost, retaken := m.lost.Load() > 0, lock != backend.Lock(m); lost == comesBack || retaken != comesBack {
+			w.Stop()
+			if lost, retaken := m.lost.Load() > 0, m.retaken; lost == comesBack || retaken != comesBack {
 				t.Errorf("the mutex can be retaken: %t; lost %t, retaken %t", comesBack, lost, retaken)
+			}
+		})
+	}
+}
+
+func TestAKeptMutexIsRenewedAndGivenUpByItsOwnAge(t *testing.T) {
+	for _, silent := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			var w Watchdog
+			m := newMutex()
+			m.silent.Store(silent)
+			time.Sleep(ttl * 2 / 5)
+			w.Start(m, ttl, m)
+			defer w.Stop()
+			time.Sleep(ttl/2 + time.Millisecond) // a tenth of the first term is left
+			if lost := m.lost.Load() > 0; lost != silent || w.Safe() == silent {
+				t.Errorf("server silent: %t; lost %t, safe %t", silent, lost, w.Safe())
 			}
 		})
 	}

@@ -61,7 +61,7 @@ func TestHistoriesReachEverything(t *testing.T) {
 	t.Parallel()
 	missing := []string{
 		"crashes", "is cut off", "loses the reply", "loses a race", "finds its own claim", "gives its claim back", "is refused the mutex",
-		"evicts the mutexes", "outlives its mutex", "is cancelled", "is emptied", "restarts from its snapshot", "restores the app", "restores a record",
+		"has kept the mutex", "takes a spare", "evicts the mutexes", "outlives its mutex", "is cancelled", "is emptied", "restarts from its snapshot", "restores the app", "restores a record",
 		"pauses", "resumes", "asks for a run", "cancels",
 		"gains succeeded", "gains failed", "gains cancelled", "gains lost", "gains paused", "gains skipped", "gains missed",
 		"schedules a one-off", "schedules ticks", "replaces terms", "repeats its call", "waits for a claimed attempt", "returns from Unschedule", "expires",

@@ -10,6 +10,7 @@ import (
 type store struct {
 	data
 	mutexes []mutex // by instance
+	spares  map[string]*mutex
 	slots   []mutex // of the one group
 	// snapshot is what a restart comes back from, or nil.
 	snapshot *data
@@ -125,6 +126,7 @@ func (m *mutex) unlock(t *turn, now millis) {
 
 func (s *store) dropMutexes() {
 	clear(s.mutexes)
+	clear(s.spares)
 	clear(s.slots)
 }
 

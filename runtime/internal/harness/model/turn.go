@@ -31,6 +31,11 @@ type turn struct {
 
 	// mutexUntil is how long the node believes that it has the mutex, and reservedUntil what the store has confirmed.
 	mutexUntil, reservedUntil millis
+	// spare names the mutex, if that is not the instance's own. keeps says that the node is to keep it
+	// after the turn, and keptUntil how long it believes that it has kept the instance's own.
+	spare     string
+	keeps     bool
+	keptUntil millis
 	// freeSince is when the mutex was first seen free beside the open run with the fence freeOf.
 	freeSince millis
 	freeOf    int64
@@ -75,7 +80,7 @@ func (w *world) step(t *turn) {
 	case t.phase == locking:
 		w.lock(t)
 	case t.phase == unlocking:
-		w.mutex(t).unlock(t, w.now)
+		w.unlock(t)
 		w.endTurn(t)
 	case t.phase == looking && t.instance.perID != "" && t.cached.state == nil:
 		w.scan(t)
@@ -91,13 +96,6 @@ func (w *world) step(t *turn) {
 	}
 }
 
-func (w *world) mutex(t *turn) *mutex {
-	if t.instance.def.OnEach {
-		return &t.local
-	}
-	return &w.store.mutexes[t.instance.index]
-}
-
 // scan begins the turn of an instance in the index if its listing is due, or now and then as a review would.
 func (w *world) scan(t *turn) {
 	if stored := w.store.records[t.instance.index]; stored.state != nil && (stored.state.Listing.Due <= w.now || !w.calm && w.oneIn(10)) {
@@ -110,24 +108,6 @@ func (w *world) endTurn(t *turn) {
 	w.dismiss(t)
 	if t.phase, t.run, t.mutexUntil, t.reservedUntil = looking, nil, 0, 0; t.instance.perID != "" {
 		t.cache(record{}, false)
-	}
-}
-
-func (w *world) lock(t *turn) {
-	if w.beat(t.node); !w.mutex(t).lock(t, w.now) {
-		w.note(t.node.id, "is refused the mutex")
-		t.stale, t.freeOf = true, 0
-		w.endTurn(t)
-		return
-	}
-	w.note(t.node.id, "locks")
-	t.phase, t.mutexUntil, t.cancelled, t.lockedBeside = claiming, w.now+lease, 0, 0
-	if t.instance.def.OnEach {
-		t.mutexUntil = never
-	}
-	w.watch(t)
-	if open := new(t.cached.read()).Instance(t.instance.nodeID).Run; open != nil {
-		t.stale, t.lockedBeside = true, open.Fence
 	}
 }
 
@@ -160,6 +140,7 @@ func (w *world) plan(t *turn) policy.Plan {
 func (w *world) decide(t *turn) {
 	state, plan := t.cached.read(), w.plan(t)
 	open := state.Instance(t.instance.nodeID).Run
+	plan.Mutex = t.spare
 	if plan.HoldsMutex = t.phase == claiming && t.cancelled == 0; plan.HoldsMutex && open != nil && open.Fence == t.lockedBeside {
 		if open.Fence != t.freeOf {
 			t.freeOf, t.freeSince = open.Fence, w.now
@@ -284,7 +265,7 @@ func (w *world) proceed(t *turn, step *policy.Step) {
 		t.saving = nil
 		w.followRecord(t, &step.State)
 	default:
-		t.phase = unlocking
+		t.phase, t.keeps = unlocking, step.KeepMutex && t.cancelled == 0
 	}
 }
 
@@ -320,18 +301,6 @@ func (w *world) followRecord(t *turn, state *policy.State) {
 	case policy.CancelRequested, policy.Replaced:
 		w.cancel(t, policy.Cancelled)
 	case policy.CarryOn:
-	}
-}
-
-func (w *world) renewMutex(t *turn) {
-	switch {
-	case t.phase < claiming || t.instance.def.OnEach:
-	case w.mutex(t).heldBy(t, w.now), w.now < t.reservedUntil && w.mutex(t).lock(t, w.now):
-		w.mutex(t).lock(t, w.now)
-		t.mutexUntil = w.now + lease
-	default:
-		t.mutexUntil = 0
-		w.watch(t)
 	}
 }
 

@@ -1,0 +1,50 @@
+package policy
+
+// This file decides which mutex guards a run. Taking and freeing one costs more than the rest of a
+// run, so a node keeps a mutex that it will soon need again:
+//
+//   - The owner of a task that ticks often keeps the task's own mutex between ticks.
+//   - Instances and shards seldom run twice in a row, so they take turns with the node's spare mutexes.
+//   - A node that takes over a task uses a spare until the last owner's hold has expired. So a dead
+//     owner that was running nothing blocks nobody.
+//
+// The claim names a spare, so that other nodes know which mutex shows that the run is alive.
+
+// ownMutexesFor is how long after a loss of data every run has its own mutex. The store may have forgotten
+// a run that is still going on, and then only that mutex keeps the next one from starting.
+const ownMutexesFor = 24 * hour
+
+// A MutexChoice says which mutexes a turn may take, in the order of its fields.
+type MutexChoice struct {
+	// Named is the spare that guards the open run. It is the only choice then.
+	Named string
+	Own   bool
+	Spare bool
+}
+
+// ChooseMutex returns the mutexes under which [Next] can do what it needs one for.
+func ChooseMutex(s *State, p *Plan, now Millis) MutexChoice {
+	switch open := s.Instance(p.InstanceID).Run; {
+	case open != nil && open.Outcome == Running:
+		return MutexChoice{Named: open.Mutex, Own: open.Mutex == ""}
+	case !p.mayKeepMutexes(now):
+		return MutexChoice{Own: true}
+	}
+	return MutexChoice{Own: p.PerID == "", Spare: p.PerID != "" || now < s.KeptUntil}
+}
+
+func (p *Plan) mayKeepMutexes(now Millis) bool {
+	loss := p.App.DataLoss.Noticed
+	return p.InstanceID == "" && (loss == 0 || now-loss > ownMutexesFor)
+}
+
+// keepMutex decides whether the node keeps the mutex of an attempt that has ended.
+func (d *decision) keepMutex(ended *Record) {
+	switch {
+	case !d.mayKeepMutexes(d.now):
+	case ended.Mutex != "":
+		d.KeepMutex = true
+	case d.PerID == "" && d.NextTick != 0 && d.NextTick-d.now <= d.Lease/3:
+		d.KeepMutex, d.State.KeptUntil = true, d.now+d.Lease+Poll // it may be renewed just after this write
+	}
+}

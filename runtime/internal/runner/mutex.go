@@ -1,0 +1,108 @@
+package runner
+
+import (
+	"context"
+	"time"
+
+	"github.com/sundial-cron/sundial/runtime/backend"
+	"github.com/sundial-cron/sundial/runtime/internal/mutexes"
+	"github.com/sundial-cron/sundial/runtime/internal/policy"
+)
+
+// This file gets a turn its mutex, and frees or keeps that afterwards. policy/mutex.go has the rules.
+
+// takeMutex gives the instance an attempt, and reports false if no mutex that would do is free.
+func (r *Runner) takeMutex(i *Instance) bool {
+	switch i.held = (mutexes.Held{Own: i.Mutex()}); {
+	case i.held.Own == "":
+		if i.Task.LocalMutex.TryLock() {
+			i.attempt = newAttempt(i, 0)
+		}
+	case i.PerID == "" && r.keeper.TakeOwn(&i.held):
+		i.attempt = newAttempt(i, r.env.Lease.Duration())
+	default:
+		choice := i.chooseMutex()
+		if i.held.Spare = choice.Named; choice.Own || choice.Named != "" {
+			i.await(i.toLock)
+		}
+		if i.attempt == nil && choice.Spare {
+			r.takeSpare(i)
+		}
+	}
+	return i.attempt != nil
+}
+
+func (i *Instance) chooseMutex() policy.MutexChoice {
+	return policy.ChooseMutex(new(i.record.State()), new(i.Plan()), i.runner.env.Clock.Now())
+}
+
+func (r *Runner) takeSpare(i *Instance) {
+	if r.keeper.TakeSpare(&i.held) {
+		i.attempt = newAttempt(i, r.env.Lease.Duration())
+	} else {
+		i.await(i.toLock)
+	}
+}
+
+// lock gives an attempt to each instance whose mutex it can take.
+func (r *Runner) lock(batch []*Instance) {
+	names := make([]string, len(batch))
+	for n, i := range batch {
+		names[n] = i.held.Name()
+	}
+	for n, lock := range r.member.Locker().TryLockAll(names) {
+		i := batch[n]
+		if lock != nil {
+			i.held.Hold(r.member.Locker(), lock)
+			i.attempt = newAttempt(i, 0)
+			if open := i.stored().Run; open != nil {
+				i.attempt.lockedBeside = open.Fence
+				i.record.Invalidate() // that run has most likely ended, now that its mutex is free
+			}
+		}
+		i.resume()
+	}
+}
+
+// releaseMutex ends the attempt.
+func (r *Runner) releaseMutex(i *Instance) {
+	a := i.attempt
+	keep := a.keepMutex && a.heldMutexThroughout()
+	a.end()
+	switch i.attempt = nil; {
+	case !a.watched:
+		i.Task.LocalMutex.Unlock()
+	case !keep || !r.keeper.Keep(&i.held, r.mutexWantedIn(i)):
+		i.await(i.toUnlock)
+	}
+	i.held = mutexes.Held{}
+}
+
+func (r *Runner) mutexWantedIn(i *Instance) time.Duration {
+	if i.held.Spare != "" {
+		return 0 // any instance may be next
+	}
+	return (i.nextTick - r.env.Clock.Now()).Duration()
+}
+
+func (r *Runner) unlock(batch []*Instance) {
+	locks := make([]backend.Lock, 0, len(batch))
+	for _, i := range batch {
+		locks = i.held.AppendLocks(locks)
+	}
+	r.member.Locker().UnlockAll(locks, r.stopped)
+	for _, i := range batch {
+		i.resume()
+	}
+}
+
+// freeKeptMutexes is for a shutdown, which does not wait long for it.
+func (r *Runner) freeKeptMutexes() {
+	r.busy.Add(1)
+	go func() {
+		defer r.workDone()
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		r.keeper.Close(ctx)
+	}()
+}
