@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/sundial-cron/sundial/runtime/internal/nilcheck"
+	"github.com/sundial-cron/sundial/runtime/internal/runner"
 )
 
 // SupportsGeneratedCodeV1 is named by every file that `sundial generate` writes, so that
@@ -64,8 +67,8 @@ func AdaptArgs[A any](fn func(context.Context, A) error) func(context.Context) e
 		return nil
 	}
 	return func(ctx context.Context) error {
-		args, err := argsFrom[A](ctx)
-		if err != nil {
+		var args A
+		if err := runner.DecodeArgs(ctx, &args); err != nil {
 			return err
 		}
 		return fn(ctx, args)
@@ -100,7 +103,7 @@ func MethodCalendar[T any](recv *T, method func(*T, time.Time) bool) func(time.T
 // InterfaceMethod is [Method] for a method of an interface, as in InterfaceMethod(w, Worker.Sweep).
 // An interface that holds a nil pointer counts as nil.
 func InterfaceMethod[I any, M InterfaceTaskMethod[I]](recv I, method M) func(context.Context) error {
-	if isNil(recv) || method == nil {
+	if nilcheck.IsNil(recv) || method == nil {
 		return nil
 	}
 	switch method := any(method).(type) {
@@ -118,7 +121,7 @@ func InterfaceMethod[I any, M InterfaceTaskMethod[I]](recv I, method M) func(con
 
 // InterfaceMethodArgs is [MethodArgs] for a method of an interface.
 func InterfaceMethodArgs[I, A any](recv I, method func(I, context.Context, A) error) func(context.Context) error {
-	if isNil(recv) || method == nil {
+	if nilcheck.IsNil(recv) || method == nil {
 		return nil
 	}
 	return AdaptArgs(func(ctx context.Context, args A) error { return method(recv, ctx, args) })
@@ -131,7 +134,7 @@ func ArgsOfInterfaceMethod[I, A any](func(I, context.Context, A) error) *Args {
 
 // InterfaceMethodAdvice is [MethodAdvice] for a method of an interface.
 func InterfaceMethodAdvice[I any](recv I, method func(I, context.Context, func(context.Context) error) error) Advice {
-	if isNil(recv) || method == nil {
+	if nilcheck.IsNil(recv) || method == nil {
 		return nil
 	}
 	return func(ctx context.Context, next func(context.Context) error) error { return method(recv, ctx, next) }
@@ -139,7 +142,7 @@ func InterfaceMethodAdvice[I any](recv I, method func(I, context.Context, func(c
 
 // InterfaceMethodCalendar is [MethodCalendar] for a method of an interface.
 func InterfaceMethodCalendar[I any](recv I, method func(I, time.Time) bool) func(time.Time) bool {
-	if isNil(recv) || method == nil {
+	if nilcheck.IsNil(recv) || method == nil {
 		return nil
 	}
 	return func(tick time.Time) bool { return method(recv, tick) }

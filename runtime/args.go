@@ -4,7 +4,6 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/sundial-cron/sundial/runtime/internal/runner"
 	"github.com/sundial-cron/sundial/runtime/spec"
 )
 
@@ -52,11 +51,4 @@ func (a *Args) structType() reflect.Type {
 		return reflect.TypeFor[any]()
 	}
 	return a.typ
-}
-
-// argsFrom returns a manual run's arguments, or the zero A for any other run.
-func argsFrom[A any](ctx context.Context) (A, error) {
-	var args A
-	err := runner.DecodeArgs(ctx, &args)
-	return args, err
 }

@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/sundial-cron/sundial/runtime/backend"
+	"github.com/sundial-cron/sundial/runtime/internal/nilcheck"
+	"github.com/sundial-cron/sundial/runtime/internal/node"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
-
+	"github.com/sundial-cron/sundial/runtime/internal/storage"
 	"github.com/sundial-cron/sundial/runtime/spec"
 )
 
@@ -84,10 +85,7 @@ const (
 	Leader
 )
 
-const (
-	maxLease        = 5 * time.Minute
-	maxHistoryCount = policy.MaxHistoryCount
-)
+const maxLease = 5 * time.Minute
 
 var appName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
 
@@ -95,10 +93,7 @@ func (c Config) withDefaults() Config {
 	if locker, ok := c.Store.(backend.Locker); ok && c.Locker == nil {
 		c.Locker = locker
 	}
-	if c.Node = strings.TrimSpace(c.Node); c.Node == "" {
-		host, _ := os.Hostname()
-		c.Node = fmt.Sprintf("%.200s/%d", cmp.Or(host, "node"), os.Getpid())
-	}
+	c.Node = cmp.Or(strings.TrimSpace(c.Node), node.DefaultName())
 	if c.Zone != nil && c.Zone.String() == "Local" && spec.IsUTC(c.Zone) {
 		c.Zone = time.UTC
 	}
@@ -134,15 +129,15 @@ func (c Config) validateStore() error {
 	// The value is not quoted, in case it is a misplaced URL with a password.
 	refuse(c.App != "" && !appName.MatchString(c.App) || len(c.App) > backend.MaxApp,
 		"App may hold at most %d ASCII letters, digits, '.', '_' and '-'", backend.MaxApp)
-	refuse(isNil(c.Store), "Store is required: use redisstore.New, one of sqlstore, or memstore.New for a single process")
-	refuse(validate(c.Store) != nil, "Store cannot be used: %v", validate(c.Store))
+	refuse(nilcheck.IsNil(c.Store), "Store is required: use redisstore.New, one of sqlstore, or memstore.New for a single process")
+	refuse(storage.Validate(c.Store) != nil, "Store cannot be used: %v", storage.Validate(c.Store))
 	return errors.Join(errs...)
 }
 
 func (c Config) validate() error {
 	errs := configFaults{c.validateStore()}
 	refuse := errs.refuse
-	refuse(!isNil(c.Store) && isNil(c.Locker), "Locker is required, because the Store has no mutexes of its own")
+	refuse(!nilcheck.IsNil(c.Store) && nilcheck.IsNil(c.Locker), "Locker is required, because the Store has no mutexes of its own")
 	refuse(len(c.Node) > spec.MaxNameBytes, "Node has %d bytes; the limit is %d", len(c.Node), spec.MaxNameBytes)
 	refuse(c.Placement != Spread && c.Placement != Leader, "Placement must be Spread or Leader, not %d", c.Placement)
 	refuse(c.Lease < time.Second || c.Lease > maxLease, "Lease must be from 1s to %v, not %v", maxLease, c.Lease)
@@ -151,12 +146,12 @@ func (c Config) validate() error {
 		refuse(spec.CheckRole(role) != nil, "Roles holds one that %v", spec.CheckRole(role))
 	}
 	refuse(c.Drain < 0, "Drain must be positive, not %v", c.Drain)
-	refuse(c.HistoryCount < 0 || c.HistoryCount > maxHistoryCount, "HistoryCount must be from 1 to %d, not %d", maxHistoryCount, c.HistoryCount)
+	refuse(c.HistoryCount < 0 || c.HistoryCount > policy.MaxHistoryCount, "HistoryCount must be from 1 to %d, not %d", policy.MaxHistoryCount, c.HistoryCount)
 	refuse(c.HistoryAge < time.Second, "HistoryAge must be at least 1s, not %v", c.HistoryAge)
 	_, err := c.zoneName()
 	refuse(err != nil, "Zone %v", err)
-	refuse(validate(c.Store) == nil && validate(c.Locker) != nil, "Locker cannot be used: %v", validate(c.Locker))
-	refuse(c.MoveFrom != nil && isNil(c.MoveFrom), "MoveFrom is a nil pointer")
+	refuse(storage.Validate(c.Store) == nil && storage.Validate(c.Locker) != nil, "Locker cannot be used: %v", storage.Validate(c.Locker))
+	refuse(c.MoveFrom != nil && nilcheck.IsNil(c.MoveFrom), "MoveFrom is a nil pointer")
 	refuse(hasNil(c.Advice), "Advice holds a nil function")
 	return errors.Join(errs...)
 }
@@ -167,19 +162,6 @@ func (c Config) zoneName() (string, error) {
 		return "", nil
 	}
 	return spec.ZoneName(c.Zone)
-}
-
-func validate(server any) error {
-	if validator, ok := server.(backend.Validator); ok && !isNil(server) {
-		return validator.Validate()
-	}
-	return nil
-}
-
-// isNil also sees a nil pointer inside an interface.
-func isNil(v any) bool {
-	value := reflect.ValueOf(v)
-	return v == nil || value.Kind() == reflect.Pointer && value.IsNil()
 }
 
 func hasNil(advice []Advice) bool {

@@ -83,7 +83,7 @@ func publicRecord(task string, r *policy.Record) Record {
 	if record.StartedAt = r.Started.Time(); !r.Outcome.Open() {
 		record.EndedAt = record.StartedAt.Add(r.Took())
 	}
-	record.Shards = detail.Shards
+	record.Shards, record.Once = detail.Shards, detail.Guest != nil
 	if output := detail.Output; output != nil {
 		if p := output.Progress; p != nil {
 			record.Progress = &Progress{Done: p.Done, Total: p.Total, Message: p.Message}

@@ -1,10 +1,8 @@
 package sundial
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/sundial-cron/sundial/runtime/internal/catalog"
@@ -20,17 +18,11 @@ func newCatalog(config Config, env *node.Env, tasks []Task) (*catalog.Catalog, e
 	var errs []error
 	declarations := make([]catalog.Declaration, len(tasks))
 	for i, task := range tasks {
-		if task.Func == nil {
-			errs = append(errs, &TaskError{task.Name, "func", errors.New("is nil; was a nil receiver passed to Tasks?")})
-		}
 		if hasNil(task.Around) {
 			errs = append(errs, &TaskError{task.Name, "around", errors.New("holds a nil advice; was a nil receiver passed to Tasks?")})
 		}
-		if (task.Except.Name == "") != (task.Except.Func == nil) {
-			errs = append(errs, &TaskError{task.Name, "except", errors.New("needs a Name and a Func; was a nil receiver passed to Tasks?")})
-		}
 		declarations[i] = catalog.Declaration{
-			Task: task.spec(), Description: task.Description, Call: wrap(task.Func, config.Advice, task.Around),
+			Task: task.spec(), Description: task.Description, Call: catalog.Wrap(task.Func, config.Advice, task.Around),
 			Excepts: catalog.SafeCalendar(task.Except.Name, task.Except.Func, env.Log),
 		}
 	}
@@ -40,13 +32,4 @@ func newCatalog(config Config, env *node.Env, tasks []Task) (*catalog.Catalog, e
 		errs = append(errs, &TaskError{fault.Task, fault.Key, fault.Err})
 	}
 	return known, errors.Join(errs...)
-}
-
-// wrap returns fn inside the given advice, outermost first.
-func wrap(fn func(context.Context) error, advice ...[]Advice) func(context.Context) error {
-	for _, around := range slices.Backward(slices.Concat(advice...)) {
-		next := fn
-		fn = func(ctx context.Context) error { return around(ctx, next) }
-	}
-	return fn
 }

@@ -77,7 +77,8 @@ type Record struct {
 	CancelledBy  string `json:"cancelledBy,omitempty"`
 	CancelReason string `json:"cancelReason,omitempty"`
 
-	// Actor and Args belong to a manual run.
+	// Once marks a run of [Scheduler.RunOnce], whose Trigger is backfill. Actor and Args belong to a manual run.
+	Once  bool            `json:"once,omitempty"`
 	Actor string          `json:"actor,omitempty"`
 	Args  json.RawMessage `json:"args,omitempty"`
 

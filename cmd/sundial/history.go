@@ -90,7 +90,8 @@ func (t terminal) printHistory(page admin.HistoryPage, zone *time.Location) {
 		var notes notes
 		notes.add(r.Count > 1, fmt.Sprintf("%d ticks, through %s", r.Count, stamp(r.Through, zone)))
 		notes.add(r.Trigger == sundial.TriggerManual, "started by "+r.Actor)
-		notes.add(r.Trigger == sundial.TriggerBackfill, "backfilled by "+r.Actor)
+		notes.add(r.Trigger == sundial.TriggerBackfill && !r.Once, "backfilled by "+r.Actor)
+		notes.add(r.Once, "run once by "+r.Actor)
 		notes.add(r.Trigger == sundial.TriggerStartup, "at start-up")
 		notes.add(r.Shards > 0 && r.Instance == "", counted(r.Shards, "shard"))
 		notes.add(r.Summary, "no detail kept")

@@ -696,6 +696,7 @@ components:
         nodeSilent: {type: boolean, description: "It is on record as running, but its node has stopped sending heartbeats."}
         cancelledBy: {type: string, description: "Who asked it to stop, even if it still runs or went on to succeed."}
         cancelReason: {type: string}
+        once: {type: boolean, description: "A program ran the tick itself, with RunOnce. The trigger is then backfill."}
         actor: {type: string}
         args: {type: object, additionalProperties: true}
         shards: {type: integer, description: "How many parts the run has."}

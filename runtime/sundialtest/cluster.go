@@ -153,6 +153,22 @@ func (c *Cluster) Stage(tasks []sundial.Task) {
 	c.tasks, c.operator = tasks, operator
 }
 
+// RunOnce calls [sundial.Scheduler.RunOnce] in a process of its own, named "once", that has the tasks
+// that were deployed last. Time passes until it returns.
+func (c *Cluster) RunOnce(task string, tick time.Time, options ...sundial.OnceOption) error {
+	c.t.Helper()
+	s, err := sundial.New(c.settings.config("once", c.server.Connect()), c.tasks)
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	for _, hook := range c.settings.hooks {
+		s.OnEvent(hook)
+	}
+	synctest.Wait()
+	defer synctest.Wait()
+	return s.RunOnce(c.t.Context(), task, tick, options...)
+}
+
 // Skew sets a node's wall clock ahead, or behind if that is negative, until it next starts.
 // Ticks follow the store's clock, and time.Now in a task is not changed.
 func (c *Cluster) Skew(node string, ahead time.Duration) {

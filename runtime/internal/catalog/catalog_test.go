@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"os"
 	"strings"
 	"testing"
@@ -27,7 +28,7 @@ func TestAnHourWithNoZoneIsRefusedOffUTC(t *testing.T) {
 	} {
 		c.task.Name = "t"
 		options := Options{Lookup: os.LookupEnv, HostOnUTC: spec.IsUTC(tokyo), Schedules: &policy.Schedules{OwnZoneName: c.zone}}
-		_, faults := New(storage.App{}, []Declaration{{Task: c.task}}, options)
+		_, faults := New(storage.App{}, []Declaration{{Task: c.task, Call: func(context.Context) error { return nil }}}, options)
 		if (faults != nil) != c.refused || c.refused && !strings.Contains(faults[0].Err.Error(), "Config.Zone") {
 			t.Errorf("%+v in %v: %v", c.task, c.zone, faults)
 		}

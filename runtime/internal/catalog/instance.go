@@ -20,6 +20,8 @@ type Instance struct {
 	ID string
 	// PerID is the id that the program gave to an instance of a per= task.
 	PerID string
+	// Guest is the id of the guest that is to run one tick of the shared instance, if this is that guest's.
+	Guest string
 }
 
 func newInstance(task *Task, def *policy.Definition, nodeID string) Instance {
@@ -43,6 +45,9 @@ func (i *Instance) Mutex() string {
 
 // Owner returns the node that should run the instance, or nil.
 func (i *Instance) Owner(roster *placement.Roster) *placement.Node {
+	if i.Guest != "" {
+		return roster.Node(i.Guest)
+	}
 	if i.ID == "" {
 		return roster.Owner(i.Definition.Key)
 	}

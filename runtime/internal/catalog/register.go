@@ -84,6 +84,9 @@ func (c *Catalog) retiringManifests(ctx context.Context, now clock.Millis) (map[
 // Republish implements [membership.Builds].
 func (c *Catalog) Republish(ctx context.Context) error {
 	own, changed := c.builds.getOwn(), false
+	if own.hash == "" { // only a guest has used this catalog
+		return nil
+	}
 	_, err := c.store.EditApp(ctx, func(app *policy.App, _ *backend.Write) error {
 		if changed = app.UseBuild(own.hash, own.firstSeen); !changed {
 			return storage.ErrUnchanged

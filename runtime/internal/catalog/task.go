@@ -3,8 +3,10 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -42,6 +44,12 @@ func (c *Catalog) define(declared Declaration) (*Task, []spec.Fault) {
 	resolved, faults := declared.Resolve(c.options.Lookup)
 	if faults == nil {
 		faults = resolved.Validate()
+	}
+	if declared.Call == nil {
+		faults = append(faults, spec.Fault{Key: "func", Err: errors.New("is nil; was a nil receiver passed to Tasks?")})
+	}
+	if (declared.Except == "") != (declared.Excepts == nil) {
+		faults = append(faults, spec.Fault{Key: "except", Err: errors.New("needs a Name and a Func; was a nil receiver passed to Tasks?")})
 	}
 	task := &Task{
 		Definition: Define(resolved, c.options.Schedules.OwnZoneName), Call: declared.Call, Excepts: declared.Excepts, ArgsType: declared.Args,
@@ -115,4 +123,16 @@ func SafeCalendar(name string, excepts func(time.Time) bool, log *slog.Logger) f
 		}()
 		return excepts(tick)
 	}
+}
+
+// Wrap returns fn inside the given advice, outermost first. It returns nil for a nil fn.
+func Wrap[A ~func(context.Context, func(context.Context) error) error](fn func(context.Context) error, advice ...[]A) func(context.Context) error {
+	if fn == nil {
+		return nil
+	}
+	for _, around := range slices.Backward(slices.Concat(advice...)) {
+		next := fn
+		fn = func(ctx context.Context) error { return around(ctx, next) }
+	}
+	return fn
 }

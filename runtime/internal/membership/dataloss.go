@@ -81,7 +81,7 @@ func (m *Member) reportLoss() {
 		report.LastContact = min(now, answered+2*beatPeriod)
 	}
 	if view := m.View(); view != nil {
-		for _, peer := range view.Roster.Nodes {
+		for _, peer := range view.Roster.Members {
 			if view.Roster.Present(peer) {
 				report.Peers = append(report.Peers, peer.ID)
 			}

@@ -87,7 +87,7 @@ func (m *Member) nextBeat() clock.Millis {
 // canIdle reports whether the store would push everything that can happen next.
 func (m *Member) canIdle(roster *placement.Roster) bool {
 	unwatched := func(node *placement.Node) bool { return !node.Watching && roster.Present(node) }
-	return !slices.ContainsFunc(roster.Nodes, unwatched) && !roster.Reconnecting() && (roster.Leader() != nil || !roster.NeedsLeader) &&
+	return !slices.ContainsFunc(roster.Members, unwatched) && !roster.Reconnecting() && (roster.Leader() != nil || !roster.NeedsLeader) &&
 		!m.StoreDown() && !m.locker.Down() && !m.Restoring()
 }
 

@@ -92,7 +92,7 @@ func (m *Member) StandBy(reason string, args ...any) {
 // FindPresent returns a matching node that may be alive, or nil.
 func FindPresent(pulse backend.Pulse, lease clock.Millis, matches func(*placement.Node) bool) *placement.Node {
 	roster := placement.NewRoster(decodeMembers(pulse, 0), false, lease, 0, clock.At(pulse.Now))
-	for _, node := range roster.Nodes {
+	for _, node := range roster.Members {
 		if matches(node) && roster.Present(node) {
 			return node
 		}

@@ -2,8 +2,11 @@
 package node
 
 import (
+	"cmp"
 	"crypto/rand"
+	"fmt"
 	"log/slog"
+	"os"
 	"strings"
 
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
@@ -31,3 +34,9 @@ type Env struct {
 
 // NewID returns an id that no other node has had.
 func NewID() string { return strings.ToLower(rand.Text()[:10]) }
+
+// DefaultName returns the host name and the process id.
+func DefaultName() string {
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%.200s/%d", cmp.Or(host, "node"), os.Getpid())
+}

@@ -33,6 +33,8 @@ type Node struct {
 type Roster struct {
 	Now   clock.Millis
 	Nodes []*Node // newest build first
+	// Members is Nodes with the guests, which have no build and are given nothing to run.
+	Members []*Node
 	// NeedsLeader says that tasks wait for a leader while there is none.
 	NeedsLeader bool
 	lease       clock.Millis
@@ -44,11 +46,17 @@ type Roster struct {
 
 // NewRoster returns the roster of the given nodes.
 func NewRoster(nodes []*Node, needsLeader bool, lease, reconnected, now clock.Millis) *Roster {
-	r := &Roster{Now: now, Nodes: nodes, NeedsLeader: needsLeader, lease: max(lease, 2*silentAfter), reconnected: reconnected}
+	r := &Roster{Now: now, Members: nodes, NeedsLeader: needsLeader, lease: max(lease, 2*silentAfter), reconnected: reconnected}
 	slices.SortFunc(nodes, func(a, b *Node) int {
 		return cmp.Or(cmp.Compare(b.BuildSeen, a.BuildSeen), cmp.Compare(a.Build, b.Build), cmp.Compare(a.ID, b.ID))
 	})
+	r.Nodes = make([]*Node, 0, len(nodes))
 	for _, node := range nodes {
+		if node.Build == policy.GuestBuild {
+			node.Tasks = &Build{}
+			continue
+		}
+		r.Nodes = append(r.Nodes, node)
 		if node.Leading != 0 && r.Present(node) && (r.leader == nil || node.Leading > r.leader.Leading) {
 			r.leader = node
 		}
@@ -119,7 +127,7 @@ func (r *Roster) Reporting(id string) bool {
 
 // Node returns the node with this id, or nil.
 func (r *Roster) Node(id string) *Node {
-	for _, node := range r.Nodes {
+	for _, node := range r.Members {
 		if node.ID == id {
 			return node
 		}
@@ -135,7 +143,7 @@ func (r *Roster) Leader() *Node { return r.leader }
 func (r *Roster) Signature() string {
 	var b strings.Builder
 	fmt.Fprintln(&b, r.Reconnecting()) // when that ends, nodes that are not in the roster are gone
-	for _, node := range r.Nodes {
+	for _, node := range r.Members {
 		if !r.Present(node) {
 			continue
 		}

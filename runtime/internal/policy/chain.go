@@ -115,9 +115,10 @@ func (d *decision) noteVerdict(r *Record) {
 	if old := d.State.Verdicts; old != nil {
 		next = *old
 	}
+	guest := r.Details().Guest // one that was ahead of the cluster gives the tick its first verdict
 	verdict := Verdict{
 		At: max(d.now, next.Latest()+1), Tick: r.Tick, Through: max(r.Tick, r.Details().Through), Count: max(r.Details().Count, 1),
-		Outcome: r.Outcome, Backfill: r.Trigger == Backfill, Excused: r.Details().Excused,
+		Outcome: r.Outcome, Backfill: r.Trigger == Backfill && (guest == nil || !guest.Ahead), Excused: r.Details().Excused,
 	}
 	if verdict.Backfill {
 		verdict.Origin = *cmp.Or(r.Details().Origin, &Origin{d.Key, verdict.At})
@@ -261,6 +262,7 @@ func (d *decision) takeLink() (_ Record, due bool) {
 		link := d.instance.Links[n]
 		d.instance.Links, d.instance.Cursor, d.Changed = slices.Concat(d.instance.Links[:n], d.instance.Links[n+1:]), max(d.instance.Cursor, link.Tick), true
 		switch pause := cmp.Or(d.pauseNow(), d.pauseAt(link.At)); {
+		case d.linkTaken(link):
 		case link.At <= d.App.UnknownThrough(d.now):
 			d.recordStretch(Missed, link.Tick, link.Tick, 1, mayHaveRun)
 		case pause != nil:

@@ -52,7 +52,7 @@ func Close(s *State, p Plan, result *Result, now Millis) Step {
 			}
 		})
 	}
-	d.final, d.retryAfter = result.Permanent, result.RetryAfter
+	d.final, d.retryAfter = result.Permanent || result.Shutdown && p.Once != nil, result.RetryAfter
 	d.close(&ended)
 	// Most often nothing is left but the next tick. Anything else is for Next to decide, at once.
 	if tick := d.ticks.next(d.instance.Cursor); d.instance.Run != nil || d.instance.Request != nil || d.instance.Backfill != nil || tick == clock.Never {
@@ -161,7 +161,7 @@ func (d *decision) close(ended *Record) {
 	end := ended.Ended() - d.offset
 	switch {
 	case ended.Trigger == Backfill:
-		if first := d.ticks.next(d.instance.Cursor); first <= end {
+		if first := d.ticks.next(d.instance.Cursor); first <= end && d.holdsUp(ended, first) {
 			d.instance.BackfillFrom, d.instance.BackfillEnded = first, end
 		}
 	case d.ticks.delay() > 0:
@@ -213,7 +213,7 @@ func (d *decision) retry(ended *Record) *Record {
 	next.Attempt++
 	next.Detail = &Detail{
 		Reruns: was.Reruns, Handovers: was.Handovers, HandedOver: was.HandedOver,
-		Actor: was.Actor, Args: was.Args, Replacements: was.Replacements, Origin: was.Origin,
+		Actor: was.Actor, Args: was.Args, Replacements: was.Replacements, Origin: was.Origin, Guest: was.Guest,
 		Shards: was.Shards, UnderWay: was.UnderWay, Checkpoint: was.Checkpoint, RerunsBefore: was.RerunsBefore, HandoversBefore: was.HandoversBefore,
 		RestoredBy: was.RestoredBy, RestoredAt: was.RestoredAt, Outages: was.Outages,
 	}

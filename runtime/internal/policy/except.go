@@ -19,6 +19,11 @@ func (d *decision) excepts(tick Millis) bool {
 	return d.Excepts != nil && d.Excepts(time.UnixMilli(int64(tick)).In(d.rootTicks().schedule.Zone))
 }
 
+// LeavesOut reports whether the task's calendar leaves out a tick.
+func (p *Plan) LeavesOut(tick Millis) bool {
+	return p.Excepts != nil && p.Excepts(tick.Time().In(p.Schedules.Zone(p.Code.Zone)))
+}
+
 // leaveOut accounts for a due tick and those after it that the calendar leaves out, and reports whether
 // there were any. While the last of them has not come, waits is set and they are left for later.
 func (d *decision) leaveOut(tick Millis) (left, waits bool) {
@@ -51,9 +56,9 @@ func (d *decision) recordExcepted(first, last Millis, count int) {
 	d.excusing = false
 }
 
-// firstKept returns the first of a series of ticks that the calendar does not leave out, as far as it is known here.
+// firstKept returns the first of a series of ticks that no guest has taken and the calendar does not leave out, as far as it is known here.
 func (d *decision) firstKept(tick Millis, next func(Millis) Millis) Millis {
-	for n := 0; n < exceptedTicks && tick != clock.Never && (tick <= d.instance.ExceptedThrough || d.excepts(tick)); n++ {
+	for n := 0; n < exceptedTicks && tick != clock.Never && (tick <= d.instance.ExceptedThrough || d.excepts(tick) || d.instance.WasTaken(tick)); n++ {
 		tick = next(tick)
 	}
 	return tick

@@ -102,13 +102,16 @@ func (d *decision) record(r *Record) {
 		d.summarize(r)
 	}
 
-	h := &s.History
+	h, keep := &s.History, int64(d.HistoryCount)
+	if d.Once != nil && !d.App.NeverJoined() { // the nodes may keep more than the guest's Config says
+		keep = MaxHistoryCount
+	}
 	d.Added = append(d.Added, Entry{entryID(list, h.To[list]), &kept})
 	h.To[list]++
 	if h.Oldest == 0 {
 		h.Oldest = r.Ended()
 	}
-	for ; h.To[list]-h.From[list] > int64(d.HistoryCount); h.From[list]++ {
+	for ; h.To[list]-h.From[list] > keep; h.From[list]++ {
 		d.Dropped = append(d.Dropped, entryID(list, h.From[list]))
 	}
 	d.Changed = true
@@ -119,7 +122,7 @@ func (r *Record) summary() *Record {
 		return r
 	}
 	return r.With(func(detail *Detail) {
-		*detail = Detail{Error: Cut(detail.Error, summaryError), Retrying: detail.Retrying, Actor: detail.Actor, CancelledBy: detail.CancelledBy, Shards: detail.Shards}
+		*detail = Detail{Error: Cut(detail.Error, summaryError), Retrying: detail.Retrying, Actor: detail.Actor, CancelledBy: detail.CancelledBy, Shards: detail.Shards, Guest: detail.Guest}
 	})
 }
 

@@ -26,6 +26,9 @@ type Info struct {
 	Full bool `msg:"13,omitempty"`
 }
 
+// GuestBuild is the [Info.Build] of a guest, which has none; see once.go. It is no valid hash.
+const GuestBuild = "guest"
+
 // Load is the part of [Info] that is only for show.
 type Load struct {
 	ClockOffset clock.Millis `msg:"1,omitempty"`

@@ -65,8 +65,8 @@ func (d *decision) withoutStarting(s *State, p *Plan) Step {
 }
 
 func (d *decision) endAbandoned(run *Record) {
-	// A run whose outcome is unknown may have been rerun already.
-	if d.final = d.outcomeUnknown(run); !d.final && run.Details().Began != 0 {
+	// A run whose outcome is unknown may have been rerun already. A guest's is not for anyone else to rerun.
+	if d.final = d.outcomeUnknown(run) || d.ofOtherGuest(run); !d.final && run.Details().Began != 0 {
 		d.suspend()
 	} else {
 		d.close(d.lost(run))
@@ -118,6 +118,12 @@ func (d *decision) dropGoneInstances() {
 func (d *decision) nextRun() (_ Record, due bool) {
 	if b := d.State.Booking; b != nil && b.Removed {
 		return Record{}, false
+	}
+	if d.leftToGuest() {
+		return Record{}, false
+	}
+	if d.Once != nil {
+		return d.nextOnce()
 	}
 	if run := d.instance.Run; run != nil && !d.giveUpWaiting(run) {
 		if run.Started > d.now {

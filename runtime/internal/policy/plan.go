@@ -57,6 +57,8 @@ type Plan struct {
 	Excepts func(time.Time) bool
 
 	NodeID, Node string
+	// Once is set if the node is a guest.
+	Once *Once
 	// Starting says that the node has yet to begin its instance of a task with startup=true.
 	Starting bool
 	// Unadmitted says that a limit applies to the instance, and that this turn has no place within it.

@@ -74,6 +74,8 @@ type Detail struct {
 	Excused bool `msg:"22,omitempty"`
 	// Origin is set in a follower's run of a tick that was run again upstream.
 	Origin *Origin `msg:"40,omitempty"`
+	// Guest is set in a run of RunOnce.
+	Guest *Guest `msg:"41,omitempty"`
 
 	CancelReason string `msg:"30,omitempty"`
 	// Schedule gave the ticks of a stretch that has several.

@@ -102,6 +102,8 @@ type Instance struct {
 	Backfill      *BackfillList `msg:"17,omitempty"`
 	BackfillFrom  clock.Millis  `msg:"18,omitempty"`
 	BackfillEnded clock.Millis  `msg:"19,omitempty"`
+	// Taken is in the order of its ticks.
+	Taken []Taken `msg:"40,omitempty"`
 
 	Unknown string `msg:"?,omitempty"` // see package codec
 }

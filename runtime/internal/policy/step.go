@@ -106,6 +106,9 @@ func (d *decision) done() Step {
 	} else {
 		d.State.Name = d.Name
 	}
+	if len(d.instance.Taken) > 0 {
+		d.dropTaken()
+	}
 	d.State.setInstance(d.InstanceID, d.instance)
 	// The shared instance keeps up, so that a change to on=one repeats no tick.
 	if shared := &d.State.Shared; d.InstanceID != "" && shared.Run == nil {

@@ -2530,8 +2530,8 @@ func (z Definitions) Msgsize() (s int) {
 func (z *Detail) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(28)
-	var zb0001Mask uint32 /* 28 bits */
+	zb0001Len := uint32(29)
+	var zb0001Mask uint32 /* 29 bits */
 	_ = zb0001Mask
 	if z.Error == "" {
 		zb0001Len--
@@ -2625,25 +2625,29 @@ func (z *Detail) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x400000
 	}
-	if z.CancelReason == "" {
+	if z.Guest == nil {
 		zb0001Len--
 		zb0001Mask |= 0x800000
 	}
-	if z.Schedule == nil {
+	if z.CancelReason == "" {
 		zb0001Len--
 		zb0001Mask |= 0x1000000
 	}
-	if z.Stretches == nil {
+	if z.Schedule == nil {
 		zb0001Len--
 		zb0001Mask |= 0x2000000
 	}
-	if z.Outages == nil {
+	if z.Stretches == nil {
 		zb0001Len--
 		zb0001Mask |= 0x4000000
 	}
-	if z.Unknown == "" {
+	if z.Outages == nil {
 		zb0001Len--
 		zb0001Mask |= 0x8000000
+	}
+	if z.Unknown == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -2781,11 +2785,24 @@ func (z *Detail) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+			// string "41"
+			o = append(o, 0xa2, 0x34, 0x31)
+			if z.Guest == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Guest.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Guest")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
 			// string "30"
 			o = append(o, 0xa2, 0x33, 0x30)
 			o = msgp.AppendString(o, z.CancelReason)
 		}
-		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
 			// string "31"
 			o = append(o, 0xa2, 0x33, 0x31)
 			if z.Schedule == nil {
@@ -2797,7 +2814,7 @@ func (z *Detail) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Schedule.Zone)
 			}
 		}
-		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
 			// string "32"
 			o = append(o, 0xa2, 0x33, 0x32)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Stretches)))
@@ -2809,7 +2826,7 @@ func (z *Detail) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
 			// string "33"
 			o = append(o, 0xa2, 0x33, 0x33)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Outages)))
@@ -2820,7 +2837,7 @@ func (z *Detail) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendInt64(o, int64(z.Outages[za0002].Through))
 			}
 		}
-		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000000) == 0 { // if not omitted
 			// string "?"
 			o = append(o, 0xa1, 0x3f)
 			o = msgp.AppendString(o, z.Unknown)
@@ -3081,6 +3098,23 @@ func (z *Detail) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+		case "41":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Guest = nil
+			} else {
+				if z.Guest == nil {
+					z.Guest = new(Guest)
+				}
+				bts, err = z.Guest.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Guest")
+					return
+				}
+			}
 		case "30":
 			z.CancelReason, bts, err = msgp.ReadStringBytes(bts)
 			if err != nil {
@@ -3242,6 +3276,12 @@ func (z *Detail) Msgsize() (s int) {
 	} else {
 		s += 1 + msgp.StringPrefixSize + len(z.Origin.Key) + msgp.Int64Size
 	}
+	s += 3
+	if z.Guest == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Guest.Msgsize()
+	}
 	s += 3 + msgp.StringPrefixSize + len(z.CancelReason) + 3
 	if z.Schedule == nil {
 		s += msgp.NilSize
@@ -3253,6 +3293,126 @@ func (z *Detail) Msgsize() (s int) {
 		s += z.Stretches[za0001].Msgsize()
 	}
 	s += 3 + msgp.ArrayHeaderSize + (len(z.Outages) * (14 + msgp.Int64Size + msgp.Int64Size)) + 2 + msgp.StringPrefixSize + len(z.Unknown)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z *Guest) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.NodeID == "" {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Since == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Ahead == false {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Unknown == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendString(o, z.NodeID)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt64(o, int64(z.Since))
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendBool(o, z.Ahead)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "?"
+			o = append(o, 0xa1, 0x3f)
+			o = msgp.AppendString(o, z.Unknown)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Guest) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 > zd3e68540limitMaps {
+		err = msgp.ErrLimitExceeded
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.NodeID, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "NodeID")
+				return
+			}
+		case "2":
+			{
+				var zb0002 int64
+				zb0002, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Since")
+					return
+				}
+				z.Since = clock.Millis(zb0002)
+			}
+		case "3":
+			z.Ahead, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Ahead")
+				return
+			}
+		case "?":
+			z.Unknown, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Unknown")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Guest) Msgsize() (s int) {
+	s = 1 + 2 + msgp.StringPrefixSize + len(z.NodeID) + 2 + msgp.Int64Size + 2 + msgp.BoolSize + 2 + msgp.StringPrefixSize + len(z.Unknown)
 	return
 }
 
@@ -3746,8 +3906,8 @@ func (z *Info) Msgsize() (s int) {
 func (z *Instance) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(20)
-	var zb0001Mask uint32 /* 20 bits */
+	zb0001Len := uint32(21)
+	var zb0001Mask uint32 /* 21 bits */
 	_ = zb0001Mask
 	if z.Since == 0 {
 		zb0001Len--
@@ -3821,9 +3981,13 @@ func (z *Instance) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x40000
 	}
-	if z.Unknown == "" {
+	if z.Taken == nil {
 		zb0001Len--
 		zb0001Mask |= 0x80000
+	}
+	if z.Unknown == "" {
+		zb0001Len--
+		zb0001Mask |= 0x100000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -3970,6 +4134,17 @@ func (z *Instance) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendInt64(o, int64(z.BackfillEnded))
 		}
 		if (zb0001Mask & 0x80000) == 0 { // if not omitted
+			// string "40"
+			o = append(o, 0xa2, 0x34, 0x30)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Taken)))
+			for za0004 := range z.Taken {
+				// array header, size 2
+				o = append(o, 0x92)
+				o = msgp.AppendInt64(o, int64(z.Taken[za0004].Tick))
+				o = msgp.AppendInt64(o, int64(z.Taken[za0004].At))
+			}
+		}
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "?"
 			o = append(o, 0xa1, 0x3f)
 			o = msgp.AppendString(o, z.Unknown)
@@ -4271,6 +4446,63 @@ func (z *Instance) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.BackfillEnded = clock.Millis(zb0015)
 			}
+		case "40":
+			var zb0016 uint32
+			zb0016, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Taken")
+				return
+			}
+			if zb0016 > zd3e68540limitArrays {
+				err = msgp.ErrLimitExceeded
+				return
+			}
+			if cap(z.Taken) >= int(zb0016) {
+				z.Taken = (z.Taken)[:zb0016]
+			} else {
+				z.Taken = make([]Taken, zb0016)
+			}
+			for za0004 := range z.Taken {
+				var zb0017 uint32
+				zb0017, bts, err = msgp.ReadArrayHeaderBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Taken", za0004)
+					return
+				}
+				for zb0017 > 0 {
+					{
+						var zb0018 int64
+						zb0018, bts, err = msgp.ReadInt64Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Taken", za0004, "Tick")
+							return
+						}
+						z.Taken[za0004].Tick = clock.Millis(zb0018)
+					}
+					if zb0017--; zb0017 == 0 {
+						break
+					}
+					{
+						var zb0019 int64
+						zb0019, bts, err = msgp.ReadInt64Bytes(bts)
+						if err != nil {
+							err = msgp.WrapError(err, "Taken", za0004, "At")
+							return
+						}
+						z.Taken[za0004].At = clock.Millis(zb0019)
+					}
+					if zb0017--; zb0017 == 0 {
+						break
+					}
+					for ; zb0017 > 0; zb0017-- {
+						bts, err = msgp.Skip(bts)
+						if err != nil {
+							err = msgp.WrapError(err)
+							return
+						}
+					}
+				}
+			}
 		case "?":
 			z.Unknown, bts, err = msgp.ReadStringBytes(bts)
 			if err != nil {
@@ -4326,7 +4558,7 @@ func (z *Instance) Msgsize() (s int) {
 	} else {
 		s += z.Backfill.Msgsize()
 	}
-	s += 3 + msgp.Int64Size + 3 + msgp.Int64Size + 2 + msgp.StringPrefixSize + len(z.Unknown)
+	s += 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.ArrayHeaderSize + (len(z.Taken) * (9 + msgp.Int64Size + msgp.Int64Size)) + 2 + msgp.StringPrefixSize + len(z.Unknown)
 	return
 }
 
@@ -7172,6 +7404,67 @@ func (z *Stretch) Msgsize() (s int) {
 	} else {
 		s += 1 + msgp.StringPrefixSize + len(z.Schedule.Expr) + msgp.StringPrefixSize + len(z.Schedule.Zone)
 	}
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
+func (z Taken) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 2
+	o = append(o, 0x92)
+	o = msgp.AppendInt64(o, int64(z.Tick))
+	o = msgp.AppendInt64(o, int64(z.At))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Taken) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		{
+			var zb0002 int64
+			zb0002, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Tick")
+				return
+			}
+			z.Tick = clock.Millis(zb0002)
+		}
+		if zb0001--; zb0001 == 0 {
+			break
+		}
+		{
+			var zb0003 int64
+			zb0003, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "At")
+				return
+			}
+			z.At = clock.Millis(zb0003)
+		}
+		if zb0001--; zb0001 == 0 {
+			break
+		}
+		for ; zb0001 > 0; zb0001-- {
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z Taken) Msgsize() (s int) {
+	s = 1 + msgp.Int64Size + msgp.Int64Size
 	return
 }
 

@@ -13,6 +13,9 @@ func (d *decision) wanted() ScheduleText { return d.ScheduleOf(&d.State) }
 // followSchedule moves the instance to a changed schedule, from the moment of the change.
 // The old schedule's remaining ticks get the given outcome.
 func (d *decision) followSchedule(outcome Outcome) {
+	if d.Once != nil && !d.App.NeverJoined() { // a guest leaves that to the nodes, if there have been any
+		return
+	}
 	if control := d.State.Control.orNone(); control.Rescheduled != d.instance.Rescheduled {
 		for _, edit := range control.Edits {
 			if edit.At > d.instance.Rescheduled && !d.scheduleless(&d.State) { // several may have come while the instance was busy or had no node
@@ -115,6 +118,9 @@ func (d *decision) dueTick() (_ Record, due bool) {
 			}
 			return Record{}, false
 		}
+		if d.passTaken(tick) {
+			continue
+		}
 		if pause := d.pauseAt(tick + d.offset); pause != nil {
 			d.passOver(min(pause.End()-1-d.offset, d.dueThrough()), Paused, "")
 			continue
@@ -216,6 +222,10 @@ func (d *decision) delayedTick(unknown Millis) (_ Record, due bool) {
 		d.wakeBy(tick + d.offset)
 		return Record{}, false
 	}
+	if d.passTaken(tick) {
+		d.instance.LastFinished = tick
+		return d.delayedTick(unknown)
+	}
 	d.instance.Cursor = tick
 	return Record{Tick: tick, Trigger: OnSchedule, Attempt: 1}, true
 }
@@ -245,6 +255,9 @@ func (d *decision) passOver(through Millis, outcome Outcome, why string) {
 		if first > through {
 			return
 		}
+		if d.passTaken(first) {
+			continue
+		}
 		end, as, reason := min(through, d.nextPause(first+d.offset)-1-d.offset), outcome, why
 		if outcome == Skipped {
 			until, inOutage := d.outageAt(first)
@@ -259,7 +272,7 @@ func (d *decision) passOver(through Millis, outcome Outcome, why string) {
 		if excepted {
 			end = min(end, d.instance.ExceptedThrough)
 		}
-		count, last := d.ticks.count(d.instance.Cursor, end)
+		count, last := d.ticks.count(d.instance.Cursor, min(end, d.nextTaken(first)-1))
 		if excepted {
 			d.recordExcepted(first, last, count)
 		} else {

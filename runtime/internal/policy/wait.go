@@ -39,7 +39,7 @@ func (w *Wait) excuses(tick, lease Millis) bool {
 
 // NoteWait stores what the instance is waiting for. A wait that goes on keeps its beginning.
 func NoteWait(s *State, p Plan, cause WaitCause, name string, now Millis) Step {
-	if p.App.ClaimsSuspended(now) || p.PerID != "" && s.Booking == nil {
+	if p.App.ClaimsSuspended(now) || p.PerID != "" && s.Booking == nil || p.Once != nil {
 		return Step{State: *s, Wake: clock.Never}
 	}
 	var d decision
@@ -55,7 +55,7 @@ func NoteWait(s *State, p Plan, cause WaitCause, name string, now Millis) Step {
 }
 
 func (d *decision) endWait() {
-	if d.instance.Wait != nil {
+	if d.instance.Wait != nil && d.Once == nil {
 		d.instance.Wait, d.Changed = nil, true
 	}
 }

@@ -61,6 +61,19 @@ func (p *past) outcomeOf(tick clock.Millis) policy.Outcome {
 	if listed || slices.ContainsFunc(shared.Links, func(link policy.Link) bool { return link.Tick == tick }) {
 		return policy.Waiting
 	}
+	return p.recorded(tick)
+}
+
+// OutcomeOf returns what has become of one tick's last run, or zero if the history does not tell.
+func (r Reporter) OutcomeOf(ctx context.Context, task *inspect.Task, tick clock.Millis) (policy.Outcome, error) {
+	p, err := r.past(ctx, task)
+	if err != nil {
+		return 0, err
+	}
+	return p.recorded(tick), nil
+}
+
+func (p *past) recorded(tick clock.Millis) policy.Outcome {
 	if found := p.latest(tick); found.Record != nil && found.tick == tick {
 		return found.Outcome
 	}

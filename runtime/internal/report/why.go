@@ -51,7 +51,7 @@ func (p *past) explain(at clock.Millis) Explanation {
 		return Explanation{Reason: "future", Values: values, Answer: "That time has not come yet; " + text + "."}
 	}
 	found := p.latest(at)
-	if tick := p.forecast.Undecided(at); tick != 0 && tick >= found.tick {
+	if tick := p.forecast.Undecided(at); tick != 0 && (tick > found.tick || tick == found.tick && !p.State.Shared.WasTaken(tick)) {
 		values, text := p.obstacle(tick)
 		return Explanation{Reason: "not_started", Tick: tick, Values: values, Answer: fmt.Sprintf("The tick at %s has not started: %s.", p.when(tick), text)}
 	}

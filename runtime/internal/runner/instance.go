@@ -36,6 +36,8 @@ type Instance struct {
 	delayedUntil atomic.Int64
 	deciding     atomic.Pointer[policy.Definition] // of the build that decides the schedule
 
+	once atomic.Pointer[policy.Once] // set for a guest; see guest.go
+
 	// wakes counts the times that it fell due during the present turn. It is zero between turns.
 	wakes   atomic.Int32
 	running atomic.Pointer[Attempt]
@@ -97,6 +99,9 @@ func (i *Instance) Plan() policy.Plan {
 	plan := i.runner.member.View().Plan(i.Definition, i.deciding.Load(), env.Settings)
 	plan.InstanceID, plan.NodeID, plan.Node = i.ID, env.ID, env.Name
 	plan.Excepts, plan.Starting = i.Task.Excepts, i.Definition.Startup && !i.started.Load()
+	if plan.Once = i.once.Load(); plan.Once != nil {
+		plan.Root = plan.Once.Root
+	}
 	i.chain.addToPlan(&plan)
 	if i.PerID != "" {
 		plan = plan.ForInstance(i.PerID, i.feed.task.record.State().Control)

@@ -36,6 +36,7 @@ var layers = [][]string{
 	{"runtime/admin"},
 	{"runtime/sundialtest", "runtime/sundialprom", "runtime/sundialotel", "runtime/sundialhook", "runtime/internal/harness"},
 	{"runtime"},
+	{"runtime/internal/once"},
 	{"runtime/internal/lifecycle"},
 	{"runtime/internal/move"},
 	{"runtime/internal/report", "runtime/internal/taskconf"},
@@ -52,7 +53,7 @@ var layers = [][]string{
 	{"runtime/spec"},
 	{
 		"runtime/cron", "runtime/internal/batch", "runtime/internal/clock", "runtime/internal/codec",
-		"runtime/internal/refusal", "runtime/internal/safefmt", "runtime/internal/wait",
+		"runtime/internal/nilcheck", "runtime/internal/refusal", "runtime/internal/safefmt", "runtime/internal/wait",
 	},
 }
 
@@ -77,7 +78,8 @@ func TestImportsRunDownward(t *testing.T) {
 		}
 	}
 	for _, path := range goList(t, "-deps", "./runtime") {
-		if strings.HasPrefix(path, modulePath+"/runtime/backend/") || within(path, "github.com/redis") {
+		// RunOnce uses memstore when it is given no store.
+		if strings.HasPrefix(path, modulePath+"/runtime/backend/") && !strings.HasSuffix(path, "/memstore") || within(path, "github.com/redis") {
 			t.Errorf("runtime imports %s, which belongs to a back end", path)
 		}
 	}

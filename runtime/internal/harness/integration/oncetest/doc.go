@@ -1,0 +1,2 @@
+// Package oncetest holds no code, only tests of RunOnce beside a running cluster, on real stores.
+package oncetest
