@@ -9,6 +9,6 @@ export function mentions({ task, instance, actor, detail, reason }: AuditEntry, 
 
 /** Whether the entry moved the version of an instance or a task, or of the whole app if there is neither. */
 export function changesVersion(entry: AuditEntry, task?: string, instance?: string): boolean {
-  const keepVersion = ['run', 'cancel', 'backfill', 'retry', 'dismiss', 'rename', 'restore', 'acknowledge', 'upgrade']
+  const keepVersion = ['run', 'cancel', 'backfill', 'retry', 'dismiss', 'rename', 'restore', 'acknowledge', 'upgrade', 'move']
   return entry.task === task && entry.instance === instance && !keepVersion.includes(entry.action)
 }

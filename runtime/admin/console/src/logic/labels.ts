@@ -110,13 +110,15 @@ export const actions: Record<string, Label> = {
   repair: label('change.repair', 'warn', 'store'),
   acknowledge: label('change.acknowledge', 'good', 'check'),
   upgrade: label('change.upgrade', 'quiet', 'up'),
+  move: label('change.move', 'quiet', 'store'),
   rename: label('change.rename', 'quiet', 'edit'),
   restore: label('change.restore', 'quiet', 'undo'),
 }
 
 export const actionLabel = ({ action }: AuditEntry): Label => actions[action] ?? { text: action, tone: 'quiet', icon: 'edit' }
 
-export function triggerLabel({ trigger, actor }: RunRecord): string {
+export function triggerLabel({ trigger, actor, once }: RunRecord): string {
+  if (once && actor) return t('trigger.onceBy', { actor })
   if (actor) return t(trigger === 'backfill' ? 'trigger.backfillBy' : 'trigger.by', { actor })
   return trigger ? t(`trigger.${trigger}`) : ''
 }
