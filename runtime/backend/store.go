@@ -37,8 +37,8 @@ const MemberTTL = 10 * time.Minute
 // Once a call has succeeded the caller may reuse its list, and the memory of its writes: a store copies what it keeps of those.
 // Callers change no other byte slice that they pass or receive.
 type Store interface {
-	// Sync records a heartbeat and reports on the app. It is all the traffic of an idle node,
-	// twice a second. It fails with a [*FormatError], and writes nothing, if the data is newer than [Format].
+	// Sync records a heartbeat and reports on the app. A node calls it twice a second, and an idle
+	// one mostly to read. It fails with a [*FormatError], and writes nothing, if the data is newer than [Format].
 	Sync(ctx context.Context, app string, beat Beat) (Pulse, error)
 
 	// Load returns one record for each key, in order. A missing one is the zero Record.
@@ -77,6 +77,9 @@ type Beat struct {
 	ID    string // the member to add or refresh; at most 64 ASCII bytes
 	Info  []byte // what the member says of itself
 	Leave bool   // remove the member instead
+	// Peek is set, with no ID, by an idle node that only looks for a change. A store may ignore it, or save
+	// work by not looking for a Restart or for damage, which the node's next heartbeat then finds.
+	Peek bool
 }
 
 // A Pulse is the state of an app just after a [Beat].
@@ -88,6 +91,9 @@ type Pulse struct {
 	Epoch int64
 	// Revision counts the events ever appended in this epoch.
 	Revision int64
+	// IndexVersion changes whenever a record of the [Index] enters, leaves or moves in a list. A store that
+	// cannot tell leaves it zero, and idle nodes then scan the index after each call.
+	IndexVersion int64
 	// LastSeen is when the beating member was seen before this beat, and zero if it was not in
 	// the roster. It shows a node that the store went back to an older copy of its data.
 	// A store that cannot tell leaves it zero always.

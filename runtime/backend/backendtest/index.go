@@ -34,6 +34,7 @@ func Index(t *testing.T, connect func(*testing.T) backend.Store) {
 		{"ListsApart", storeTest.listsApart},
 		{"ApartFromStore", storeTest.apartFromStore},
 		{"RacingMoves", storeTest.racingMoves},
+		{"IndexVersion", storeTest.indexVersion},
 		{"NewHeadIsPushed", storeTest.newHeadIsPushed},
 	})
 }
@@ -138,5 +139,21 @@ func wantSame[T comparable](t *testing.T, call string, got, want []T) {
 	}
 	if i < max(len(got), len(want)) {
 		t.Fatalf("%s gave %d items, want %d; from item %d on, it gave %.200q, want %.200q", call, len(got), len(want), i, fmt.Sprint(got[i:]), fmt.Sprint(want[i:]))
+	}
+}
+
+func (s storeTest) indexVersion() {
+	last := s.sync(backend.Beat{ID: "a"}).IndexVersion
+	for _, w := range []backend.Write{
+		{Key: "key", New: 1, Value: []byte("listed"), Place: backend.Place{List: "list", Due: 2}},
+		{Key: "key", Old: 1, New: 2, Value: []byte("moved"), Place: backend.Place{List: "list", Due: 1}},
+		{Key: "key", Old: 2},
+	} {
+		s.otherClient().apply(w)
+		version := s.sync(backend.Beat{Peek: true}).IndexVersion
+		if version != 0 && version == last {
+			s.t.Errorf("IndexVersion is still %d after the write %+v", version, w)
+		}
+		last = version
 	}
 }

@@ -100,6 +100,21 @@ func (s storeTest) clock() {
 	}
 }
 
+func (s storeTest) peek() {
+	peek, other := backend.Beat{Peek: true}, s.otherClient()
+	s.wantRoster(peek, nil)
+	beat := s.sync(backend.Beat{ID: "a", Info: []byte("one")})
+	other.sync(backend.Beat{ID: "b", Info: []byte("\x00\xff")})
+	other.apply(create("key", "value"))
+	s.wantRoster(peek, map[string]string{"a": "one", "b": "\x00\xff"})
+	other.sync(backend.Beat{ID: "b", Leave: true})
+	got := s.sync(peek)
+	if got.Epoch != beat.Epoch || got.Revision != beat.Revision+1 || got.IndexVersion != beat.IndexVersion || got.Now.Before(beat.Now) ||
+		len(got.Members) != 1 || !got.Members[0].Seen.Equal(beat.Members[0].Seen) {
+		s.t.Errorf("a peek gives %+v, one event after a heartbeat that gave %+v", got, beat)
+	}
+}
+
 func (s storeTest) watch() {
 	watcher, ok := s.store.(backend.Watcher)
 	if !ok {

@@ -19,6 +19,7 @@ func Store(t *testing.T, connect func(*testing.T) backend.Store) {
 		{"FirstUse", storeTest.firstUse},
 		{"Roster", storeTest.roster},
 		{"Clock", storeTest.clock},
+		{"Peek", storeTest.peek},
 		{"Watch", storeTest.watch},
 		{"ThousandsDropped", storeTest.thousandsDropped},
 		{"EventRanges", storeTest.eventRanges},

@@ -38,27 +38,37 @@ func newServer(client redis.UniversalClient) server {
 }
 
 // send sends commands that each return a list, and joins the lists.
-//
-// Even one command travels as a pipeline. go-redis keeps connections apart for those, so tasks
-// that use up the client's main pool do not hold up heartbeats and renewals.
 func (s server) send(ctx context.Context, commands ...*redis.Cmd) ([]any, error) {
-	if s.unsafe != nil {
-		return nil, s.unsafe
+	queued := make([]redis.Cmder, len(commands))
+	for i, command := range commands {
+		queued[i] = command
 	}
-	ctx, cancel := withTimeToConnect(ctx)
-	defer cancel()
-	pipeline := s.client.Pipeline()
-	for _, command := range commands {
-		_ = pipeline.Process(ctx, command) // only queues it
-	}
-	if _, err := pipeline.Exec(ctx); err != nil {
-		return nil, explain(err)
+	if err := s.exec(ctx, queued...); err != nil {
+		return nil, err
 	}
 	var replies []any
 	for _, command := range commands {
 		replies = append(replies, as[[]any](command.Val())...)
 	}
 	return replies, nil
+}
+
+// exec sends commands in one round trip.
+//
+// Even one command travels as a pipeline. go-redis keeps connections apart for those, so tasks
+// that use up the client's main pool do not hold up heartbeats and renewals.
+func (s server) exec(ctx context.Context, commands ...redis.Cmder) error {
+	if s.unsafe != nil {
+		return s.unsafe
+	}
+	ctx, cancel := withTimeToConnect(ctx)
+	defer cancel()
+	pipeline := s.client.Pipeline()
+	_ = pipeline.BatchProcess(ctx, commands...) // only queues them
+	if _, err := pipeline.Exec(ctx); err != nil {
+		return explain(err)
+	}
+	return nil
 }
 
 // connectTime is enough to open a connection at a round trip of a second: TCP, TLS, HELLO and the rest.
@@ -95,19 +105,24 @@ func refusedByServer(err error) bool {
 	return refused || newer
 }
 
-// requestSnapshot asks the master that holds key to save its data, and reports whether to ask
-// again later. A server that forbids it is left alone.
-func (s server) requestSnapshot(ctx context.Context, key string) (retry bool) {
+// masterOf returns the master that holds key, for commands that a client of several servers might send to another.
+func (s server) masterOf(ctx context.Context, key string) (_ server, err error) {
 	if cluster, ok := s.client.(interface {
 		MasterForKey(ctx context.Context, key string) (*redis.Client, error)
 	}); ok {
-		master, err := cluster.MasterForKey(ctx, key)
-		if err != nil {
-			return true
-		}
-		s.client = master
+		s.client, err = cluster.MasterForKey(ctx, key)
 	}
-	_, err := s.send(ctx, redis.NewCmd(ctx, "bgsave", "schedule"))
+	return s, err
+}
+
+// requestSnapshot asks the master that holds key to save its data, and reports whether to ask
+// again later. A server that forbids it is left alone.
+func (s server) requestSnapshot(ctx context.Context, key string) (retry bool) {
+	master, err := s.masterOf(ctx, key)
+	if err != nil {
+		return true
+	}
+	_, err = master.send(ctx, redis.NewCmd(ctx, "bgsave", "schedule"))
 	// A snapshot that is under way began too early.
 	return err != nil && (!refusedByServer(err) || strings.Contains(err.Error(), "in progress"))
 }

@@ -12,6 +12,7 @@
 //	mutex:NAME  string: one redsync mutex; no other key expires
 //
 // Every call is one script, so it reaches the master even if the client reads from replicas.
+// Only an idle node's look for changes is plain reads, which are sent to the master by name.
 // Redis forgets what it has not saved or replicated; if it loses the state or a key of the index,
 // the epoch changes.
 //

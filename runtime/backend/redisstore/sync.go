@@ -1,6 +1,7 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -34,6 +35,11 @@ func (s *Store) syncState(app string) *syncState {
 // Sync implements [backend.Store].
 func (s *Store) Sync(ctx context.Context, app string, beat backend.Beat) (backend.Pulse, error) {
 	state := s.syncState(app)
+	if current := state.marks.current.Load(); beat.Peek && current != nil {
+		if pulse, ok := s.peek(ctx, app, current.mark); ok {
+			return pulse, nil
+		}
+	}
 	beatName := beat.ID + ":" + strconv.FormatInt(state.beatName.Load(), 10)
 	reply, err := state.marks.run(ctx, s.server, app, beat.ID, beat.Info, beat.Leave, beatName)
 	if err != nil {
@@ -60,10 +66,17 @@ func parsePulse(reply []any) (pulse backend.Pulse, needsSnapshot bool, err error
 	if copied := timeOf(reply[4]); !copied.IsZero() {
 		pulse.Restart = &backend.Restart{Copied: copied, Resumed: timeOf(reply[5])}
 	}
-	for member := range slices.Chunk(reply[7:], 3) {
+	pulse.IndexVersion = indexVersion(reply[7], pulse.Epoch)
+	for member := range slices.Chunk(reply[8:], 3) {
 		pulse.Members = append(pulse.Members, backend.Member{ID: as[string](member[0]), Seen: timeOf(member[1]), Info: bytesOf(member[2])})
 	}
 	return pulse, as[int64](reply[6]) == 1, nil
+}
+
+// indexVersion reads the number that swapindexed.lua stores. Until it has, the epoch serves.
+func indexVersion(item any, epoch int64) int64 {
+	version, _ := strconv.ParseInt(as[string](item), 10, 64)
+	return cmp.Or(version, epoch)
 }
 
 // timeOf reads microseconds since 1970, where 0 stands for no time.

@@ -37,6 +37,11 @@ type trace struct {
 	seen  time.Time
 }
 
+// keeps reports whether the store has all that it had at an earlier trace.
+func (t trace) keeps(earlier *trace) bool {
+	return t.epoch == earlier.epoch && !t.seen.Before(earlier.seen)
+}
+
 func (m *Member) traceIn(pulse backend.Pulse) trace {
 	for _, member := range pulse.Members {
 		if member.ID == m.env.ID {
@@ -54,8 +59,7 @@ func (m *Member) DataIntact(ctx context.Context) bool {
 		return true
 	}
 	pulse, err := m.env.Store.Sync(ctx, backend.Beat{})
-	now := m.traceIn(pulse)
-	intact := err == nil && now.epoch == last.epoch && !now.seen.Before(last.seen)
+	intact := err == nil && m.traceIn(pulse).keeps(last)
 	if !intact {
 		m.Poke()
 	}

@@ -21,8 +21,8 @@ const (
 	// clear of the ticks, and finds a node that died just before one within 0.7 s of it.
 	beatPeriod clock.Millis = 500
 	beatPhase  clock.Millis = 200
-	// idleBeatPeriod serves a store that pushes every change.
-	idleBeatPeriod clock.Millis = 60_000
+	// pushedBeatPeriod serves a store that pushes every change.
+	pushedBeatPeriod clock.Millis = 60_000
 	// maxFaultBytes keeps a heartbeat small.
 	maxFaultBytes = 300
 	// reportedJump is the least movement of the store's clock that is worth a warning.
@@ -40,6 +40,8 @@ type heartbeat struct {
 	lastTook      clock.Millis // by the last beat that succeeded
 	standbyReason string
 	signature     string // of the roster that the listener last heard of
+	// awakeUntil is the earliest that the node may be idle, and quietUntil the end of the quiet time that it has announced.
+	awakeUntil, quietUntil clock.Millis
 }
 
 func (m *Member) heartbeatLoop(ctx context.Context) error {
@@ -49,17 +51,18 @@ func (m *Member) heartbeatLoop(ctx context.Context) error {
 		if m.hasLockWork() {
 			m.lockWork.Raise()
 		}
-		timer.Reset(m.env.Clock.Until(m.nextBeat(), idleBeatPeriod.Duration()))
-		sendLoad := true
+		timer.Reset(m.env.Clock.Until(m.nextBeat(), pushedBeatPeriod.Duration()))
+		var err error
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-timer.C:
+			err = m.peekOrBeat(ctx)
 		case <-m.poked:
 			// A beat that answers a push must change nothing, or it would set off the other nodes in turn.
-			sendLoad = m.loadChanged.Swap(false)
+			err = m.beat(ctx, m.loadChanged.Swap(false))
 		}
-		switch err := m.beat(ctx, sendLoad); {
+		switch {
 		case Fatal(err):
 			return err
 		case ctx.Err() == nil:
@@ -71,8 +74,8 @@ func (m *Member) heartbeatLoop(ctx context.Context) error {
 func (m *Member) nextBeat() clock.Millis {
 	now, period := m.env.Clock.Now(), beatPeriod
 	roster := m.View().Roster
-	if m.pushed() && m.canIdle(roster) {
-		period = idleBeatPeriod
+	if m.pushed() && m.pushesSuffice(roster) {
+		period = pushedBeatPeriod
 	}
 	next := now + period - (now-beatPhase)%period
 	if m.StoreDown() { // a new node waits only briefly for news of lost data
@@ -84,8 +87,8 @@ func (m *Member) nextBeat() clock.Millis {
 	return next
 }
 
-// canIdle reports whether the store would push everything that can happen next.
-func (m *Member) canIdle(roster *placement.Roster) bool {
+// pushesSuffice reports whether the store would push everything that can happen next.
+func (m *Member) pushesSuffice(roster *placement.Roster) bool {
 	unwatched := func(node *placement.Node) bool { return !node.Watching && roster.Present(node) }
 	return !slices.ContainsFunc(roster.Members, unwatched) && !roster.Reconnecting() && (roster.Leader() != nil || !roster.NeedsLeader) &&
 		!m.StoreDown() && !m.locker.Down() && !m.Restoring()
@@ -96,6 +99,7 @@ func (m *Member) beat(ctx context.Context, sendLoad bool) error {
 	began := time.Now()
 	m.limitFreshness()
 	m.describeSelf(sendLoad)
+	m.announceQuiet()
 	pulse, err := m.sync(ctx, backend.Beat{ID: m.env.ID, Info: codec.Encode(&m.info)})
 	if err != nil {
 		return err
@@ -107,6 +111,9 @@ func (m *Member) beat(ctx context.Context, sendLoad bool) error {
 	before := m.View()
 	if before != nil && m.StoreDown() {
 		m.reconnected = clock.At(pulse.Now)
+	}
+	if changed(m.last, pulse) {
+		m.stayAwake()
 	}
 	m.last = pulse
 	m.trace.Store(new(m.traceIn(pulse)))
@@ -131,6 +138,9 @@ func (m *Member) beat(ctx context.Context, sendLoad bool) error {
 	}
 	m.markFresh(clock.Of(time.Since(began)))
 	m.listener.Beat()
+	if m.quietCutShort() {
+		m.Poke()
+	}
 	return nil
 }
 
@@ -225,6 +235,7 @@ func (m *Member) updateView(ctx context.Context, before *View, pulse backend.Pul
 	m.view.Store(after)
 	if before == nil || signature != m.signature || after.App != before.App {
 		m.signature = signature
+		m.stayAwake()
 		m.listener.ViewChanged(before, after)
 	}
 	if owned, _ := m.listener.Load(); owned != m.info.Load.Owned {

@@ -119,6 +119,7 @@ func (m *Member) upgrade(ctx context.Context) error {
 // Join enters the roster as a node of the given build.
 func (m *Member) Join(ctx context.Context, app *policy.App, build string) error {
 	m.app = app
-	m.info = policy.Info{Name: m.env.Name, Roles: m.env.Roles, Format: backend.Format, Build: build, BuildSeen: app.Builds[build], Started: m.env.Clock.Now()}
+	now := m.env.Clock.Now()
+	m.info = policy.Info{Name: m.env.Name, Roles: m.env.Roles, Format: backend.Format, Build: build, BuildSeen: app.Builds[build], Started: now, Woke: now}
 	return m.beat(ctx, true)
 }

@@ -31,7 +31,7 @@ type Listener interface {
 	ViewChanged(before, after *View)
 	// ViewFresh is called once the view is fresh again, if [Member.AwaitFreshView] was called.
 	ViewFresh()
-	// Beat is called after every heartbeat that succeeds.
+	// Beat is called after every heartbeat that succeeds, and between those whenever the index may have changed.
 	Beat()
 	// Reload says that the record of a task has changed or, given an id, that of one of its instances.
 	Reload(key, id string)
@@ -43,6 +43,8 @@ type Listener interface {
 	Load() (owned, running int)
 	// Full reports whether runs are waiting for a place on the node.
 	Full() bool
+	// NextWork returns when the node next has something to do, or a time in the past while it has.
+	NextWork() clock.Millis
 }
 
 // A Member is one node's place in the cluster.
@@ -60,6 +62,7 @@ type Member struct {
 	view        atomic.Pointer[View]
 	loadChanged atomic.Bool
 	storeDown   atomic.Bool
+	quiet       atomic.Bool  // its last heartbeat announced a quiet time
 	standingBy  atomic.Bool  // it has had to wait before joining
 	answered    atomic.Int64 // when the store last confirmed a heartbeat
 	leading     atomic.Int64 // when it took the leader's mutex, while it holds that

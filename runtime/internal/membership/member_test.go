@@ -30,6 +30,8 @@ type peer struct {
 func (*peer) Beat()      {}
 func (*peer) Full() bool { return false }
 
+func (*peer) NextWork() policy.Millis { return 0 }
+
 func (p *peer) Reload(key, _ string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -27,6 +27,8 @@ type Node struct {
 	Departed bool
 	// Tasks is its build. It is empty while that is unknown.
 	Tasks *Build
+	// quietUntil is the time from which its silence counts. It is Seen, unless the node is quiet.
+	quietUntil clock.Millis
 }
 
 // A Roster is the cluster as one heartbeat saw it. It is not changed once made.
@@ -52,6 +54,7 @@ func NewRoster(nodes []*Node, needsLeader bool, lease, reconnected, now clock.Mi
 	})
 	r.Nodes = make([]*Node, 0, len(nodes))
 	for _, node := range nodes {
+		node.quietUntil = quietUntil(node, nodes)
 		if node.Build == policy.GuestBuild {
 			node.Tasks = &Build{}
 			continue
@@ -67,12 +70,42 @@ func NewRoster(nodes []*Node, needsLeader bool, lease, reconnected, now clock.Mi
 	return r
 }
 
+// quietUntil returns the end of the quiet time that a node has announced, or when another node cut that short by waking.
+func quietUntil(node *Node, nodes []*Node) clock.Millis {
+	if node.Quiet == 0 {
+		return node.Seen
+	}
+	until := node.Seen + node.Quiet
+	for _, other := range nodes {
+		if other.Woke > node.Seen-lateAfter { // their two heartbeats may have crossed
+			until = min(until, max(other.Woke, node.Seen))
+		}
+	}
+	return until
+}
+
+// Quiet reports whether the node with this id is expected to send no heartbeat yet.
+func (r *Roster) Quiet(id string) bool {
+	node := r.Node(id)
+	return node != nil && node.Seen <= r.Now && r.Now < node.quietUntil
+}
+
+// Idle reports whether no live node has work under way or near.
+func (r *Roster) Idle() bool {
+	return !slices.ContainsFunc(r.Members, func(node *Node) bool { return !node.Idle && r.Present(node) })
+}
+
+// Settled reports whether each node is either responsive or gone.
+func (r *Roster) Settled() bool {
+	return !r.Reconnecting() && !slices.ContainsFunc(r.Members, func(node *Node) bool { return r.Present(node) && !r.Responsive(node) })
+}
+
 // silence also grows for a node last seen in the future, as after the store's clock went back.
 func (r *Roster) silence(node *Node) clock.Millis {
 	if node.Watching {
 		return 0
 	}
-	return max(r.Now-node.Seen, node.Seen-r.Now)
+	return max(r.Now-node.quietUntil, node.Seen-r.Now, 0)
 }
 
 // Responsive reports whether the node has missed no heartbeat.
@@ -162,7 +195,7 @@ func (r *Roster) NextChange() clock.Millis {
 	next := clock.Never
 	for _, node := range r.Nodes {
 		if r.silence(node) > lateAfter+node.Latency && r.Responsive(node) {
-			next = min(next, node.Seen+silentAfter+node.Latency+1)
+			next = min(next, node.quietUntil+silentAfter+node.Latency+1)
 		}
 		for _, initial := range node.Tasks.initials {
 			if !r.pastInitialDelay(node, initial) {

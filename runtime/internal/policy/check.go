@@ -127,4 +127,6 @@ func (a *App) Check() error {
 func (e *AuditEntry) Check() error { return checkTimes(e.At) }
 
 // Check is [State.Check] for what a node says of itself.
-func (i *Info) Check() error { return checkTimes(i.BuildSeen, i.Started, i.Leading, i.Latency) }
+func (i *Info) Check() error {
+	return checkTimes(i.BuildSeen, i.Started, i.Leading, i.Latency, i.Woke, i.Quiet)
+}

@@ -24,6 +24,11 @@ type Info struct {
 	Roles []string `msg:"12,omitempty"`
 	// Full says that runs are waiting for its Config.MaxRuns.
 	Full bool `msg:"13,omitempty"`
+	// Idle says that it has no work under way or near. Woke is when it last ceased to be idle.
+	Idle bool         `msg:"14,omitempty"`
+	Woke clock.Millis `msg:"15,omitempty"`
+	// Quiet is how much later than usual its next heartbeat may come, unless another node wakes.
+	Quiet clock.Millis `msg:"16,omitempty"`
 }
 
 // GuestBuild is the [Info.Build] of a guest, which has none; see once.go. It is no valid hash.

@@ -87,6 +87,7 @@ func (f *feed) start(id string, forReview bool) bool {
 	f.mu.Unlock()
 
 	r.due(i)
+	r.member.WorkBegan()
 	return true
 }
 

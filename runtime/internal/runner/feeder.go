@@ -1,9 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sundial-cron/sundial/runtime/backend"
@@ -21,6 +23,7 @@ type feeder struct {
 	runner *Runner
 	index  storage.Index
 	woken  wait.Signal
+	next   atomic.Int64 // when the last round wanted another
 
 	mu    sync.Mutex
 	feeds []*feed // only appended to or replaced
@@ -75,8 +78,17 @@ func (f *feeder) run(ctx context.Context) {
 		case <-f.woken:
 		case <-timer.C:
 		}
-		timer.Reset(f.runner.env.Clock.Until(f.round(ctx), time.Hour))
+		f.next.Store(int64(f.round(ctx)))
+		timer.Reset(f.runner.env.Clock.Until(f.nextRound(), time.Hour))
 	}
+}
+
+// nextRound returns when the next instance that the feeder knows of is due, or Never.
+func (f *feeder) nextRound() clock.Millis {
+	if f == nil {
+		return clock.Never
+	}
+	return cmp.Or(clock.Millis(f.next.Load()), clock.Never)
 }
 
 // round starts what can be started, scans for more, and returns when the next scan is due.

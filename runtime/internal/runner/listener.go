@@ -102,3 +102,11 @@ func (r *Runner) Load() (owned, running int) { return int(r.owned.Load()), int(r
 
 // Full implements [membership.Listener].
 func (r *Runner) Full() bool { return r.places.isFull() }
+
+// NextWork implements [membership.Listener].
+func (r *Runner) NextWork() clock.Millis {
+	if next := min(r.table.Earliest(), r.feeder.nextRound()); r.busy.Load() == 0 {
+		return next
+	}
+	return 0
+}

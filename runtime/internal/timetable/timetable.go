@@ -65,6 +65,13 @@ func (t *Timetable[T]) Wake(slot *Slot[T], at clock.Millis) {
 	}
 }
 
+// Earliest returns the first deadline, or Never.
+func (t *Timetable[T]) Earliest() clock.Millis {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.queue.earliest()
+}
+
 // Rearm has gocron measure its wait anew, after the clock has moved.
 func (t *Timetable[T]) Rearm() {
 	t.mu.Lock()

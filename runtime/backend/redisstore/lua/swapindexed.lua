@@ -32,4 +32,7 @@ call_in_parts('ZADD', sorted_keys, created)
 call_in_parts('ZREM', lists, unlisted)
 call_in_parts('ZREM', sorted_keys, deleted)
 set_has_index(redis.call('TYPE', sorted_keys).ok ~= 'none')
+if nlisted > 0 or #unlisted > 0 then
+  redis.call('HSET', state, 'index_version', ARGV[1])
+end
 return write() or refused

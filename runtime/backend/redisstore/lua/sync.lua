@@ -4,16 +4,16 @@
 --
 -- If the mark is another, it returns only that. Otherwise it returns the mark, the time in microseconds,
 -- the epoch, the revision, this member's previous beat, the two times of a restart, and 1 if a snapshot
--- is needed (each 0 if there is none), and then each member's id, last beat and info.
+-- is needed (each 0 if there is none), the index's version, and then each member's id, last beat and info.
 local expected_mark, new_mark, id, info, leave, beat_name = ARGV[2], ARGV[3], ARGV[4], ARGV[5], ARGV[6] == '1', ARGV[7]
 local beating = id ~= '' and not leave
-local QUIET = 2e6 -- live nodes beat more often than this
+local QUIET = 2e6 -- busy nodes beat more often than this
 
 if has_index or is_new then -- an index may have outlasted the state
   check_index()
 end
 
-local stored = redis.call('HMGET', state, 'mark', 'run_id', 'copied', 'resumed', 'reported_to')
+local stored = redis.call('HMGET', state, 'mark', 'run_id', 'copied', 'resumed', 'reported_to', 'index_version')
 local mark, run_id, reported_to = stored[1] or '', stored[2], stored[5]
 if mark ~= expected_mark then
   return {mark}
@@ -90,7 +90,7 @@ if stored[5] and not reported_to and not beating then
   redis.call('HDEL', state, 'reported_to') -- it was about an earlier restart
 end
 
-local reply = {mark, now, epoch, revision, last_seen, copied or 0, resumed or 0, needs_snapshot and 1 or 0}
+local reply = {mark, now, epoch, revision, last_seen, copied or 0, resumed or 0, needs_snapshot and 1 or 0, stored[6] or ''}
 local function list(member_id, seen, member_info)
   local n = #reply
   reply[n + 1], reply[n + 2], reply[n + 3] = member_id, seen, member_info
