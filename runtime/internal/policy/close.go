@@ -62,6 +62,7 @@ func Close(s *State, p Plan, result *Result, now Millis) Step {
 		d.wakeBy(d.NextTick)
 	}
 	d.keepMutex(&ended)
+	d.Mutexes = d.mutexToStart(d.NextTick)
 	return d.done()
 }
 

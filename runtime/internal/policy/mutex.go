@@ -22,26 +22,26 @@ type MutexChoice struct {
 	Spare bool
 }
 
-// ChooseMutex returns the mutexes under which [Next] can do what it needs one for.
-func ChooseMutex(s *State, p *Plan, now Millis) MutexChoice {
-	switch open := s.Instance(p.InstanceID).Run; {
-	case open != nil && open.Outcome == Running:
-		return MutexChoice{Named: open.Mutex, Own: open.Mutex == ""}
-	case !p.mayKeepMutexes(now):
+// mutexToStart returns the mutexes under which an attempt may start at the given time.
+func (d *decision) mutexToStart(at Millis) MutexChoice {
+	if !d.mayKeepMutexes() {
 		return MutexChoice{Own: true}
 	}
-	return MutexChoice{Own: p.PerID == "", Spare: p.PerID != "" || now < s.KeptUntil}
+	return MutexChoice{Own: d.PerID == "", Spare: d.PerID != "" || at < d.State.KeptUntil}
 }
 
-func (p *Plan) mayKeepMutexes(now Millis) bool {
-	loss := p.App.DataLoss.Noticed
-	return p.InstanceID == "" && (loss == 0 || now-loss > ownMutexesFor)
+// mutexOf returns the mutex that shows whether a running attempt is alive.
+func mutexOf(run *Record) MutexChoice { return MutexChoice{Named: run.Mutex, Own: run.Mutex == ""} }
+
+func (d *decision) mayKeepMutexes() bool {
+	loss := d.App.DataLoss.Noticed
+	return d.InstanceID == "" && (loss == 0 || d.now-loss > ownMutexesFor)
 }
 
 // keepMutex decides whether the node keeps the mutex of an attempt that has ended.
 func (d *decision) keepMutex(ended *Record) {
 	switch {
-	case !d.mayKeepMutexes(d.now):
+	case !d.mayKeepMutexes():
 	case ended.Mutex != "":
 		d.KeepMutex = true
 	case d.PerID == "" && d.NextTick != 0 && d.NextTick-d.now <= d.Lease/3:

@@ -28,7 +28,7 @@ func Next(s *State, p Plan, now Millis) Step {
 		case p.PerID != "" && run.NodeID != p.NodeID && !p.Roster.Gone(run.NodeID): // its own node checks on it
 			return Step{State: *s, Wake: clock.Never}
 		case !p.HoldsMutex || p.Mutex != run.Mutex:
-			return Step{State: *s, NeedsMutex: true}
+			return Step{State: *s, NeedsMutex: true, Mutexes: mutexOf(run)}
 		case !d.abandoned(run):
 			return Step{State: *s, Wake: now + Poll}
 		}
@@ -41,7 +41,7 @@ func Next(s *State, p Plan, now Millis) Step {
 		d.endWait()
 		return d.done()
 	case !p.HoldsMutex:
-		return Step{State: *s, NeedsMutex: true, DueSince: d.waitingSince(&run)}
+		return Step{State: *s, NeedsMutex: true, Mutexes: d.mutexToStart(now), DueSince: d.waitingSince(&run)}
 	case p.Unadmitted:
 		return d.withoutStarting(s, &p)
 	}

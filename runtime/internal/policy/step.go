@@ -18,8 +18,9 @@ type Step struct {
 	// Audit is the encoded [AuditEntry] that announces the write to other nodes, if they must know of it.
 	Audit []byte
 
-	// NeedsMutex asks for the same decision to be made again while holding the mutex.
+	// NeedsMutex asks for the same decision to be made again while holding one of Mutexes.
 	NeedsMutex bool
+	Mutexes    MutexChoice
 	// DueSince is set with NeedsMutex if an attempt would start. It is that attempt's place in a queue for a limit.
 	DueSince Millis
 	// Reload says that another node may change the record before Wake, without announcing it.
@@ -28,7 +29,7 @@ type Step struct {
 	Start *Record
 	// Wake is when to decide again, or Never.
 	Wake Millis
-	// NextTick is set by [Close] when the next thing to do is to start the tick that falls due then.
+	// NextTick is set by [Close] when the next thing to do is to start the tick that falls due then, under one of Mutexes.
 	NextTick Millis
 	// KeepMutex is set by [Close] if the node is to keep the attempt's mutex for a later one.
 	KeepMutex bool

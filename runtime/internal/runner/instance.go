@@ -51,6 +51,7 @@ type Instance struct {
 	wake      clock.Millis // when the next turn is
 	nextTick  clock.Millis // when that falls due, if the last turn ended with a run
 	dueSince  clock.Millis // when the attempt that the turn is for fell due; see policy.Step.DueSince
+	mayTake   policy.MutexChoice
 	blocked   blocked
 	// decided says that the policy's last word has been carried out, and changed that the turn wrote something.
 	decided, changed bool

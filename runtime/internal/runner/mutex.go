@@ -6,7 +6,6 @@ import (
 
 	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/internal/mutexes"
-	"github.com/sundial-cron/sundial/runtime/internal/policy"
 )
 
 // This file gets a turn its mutex, and frees or keeps that afterwards. policy/mutex.go has the rules.
@@ -21,7 +20,7 @@ func (r *Runner) takeMutex(i *Instance) bool {
 	case i.PerID == "" && r.keeper.TakeOwn(&i.held):
 		i.attempt = newAttempt(i, r.env.Lease.Duration())
 	default:
-		choice := i.chooseMutex()
+		choice := i.mayTake
 		if i.held.Spare = choice.Named; choice.Own || choice.Named != "" {
 			i.await(i.toLock)
 		}
@@ -30,10 +29,6 @@ func (r *Runner) takeMutex(i *Instance) bool {
 		}
 	}
 	return i.attempt != nil
-}
-
-func (i *Instance) chooseMutex() policy.MutexChoice {
-	return policy.ChooseMutex(new(i.record.State()), new(i.Plan()), i.runner.env.Clock.Now())
 }
 
 func (r *Runner) takeSpare(i *Instance) {

@@ -36,7 +36,7 @@ func (r *Runner) due(i *Instance) {
 // look does what needs no mutex, and finds the instances that have something to start.
 func (r *Runner) look(batch []*Instance) {
 	r.decide(batch, func(i *Instance, step *policy.Step) {
-		if i.dueSince = step.DueSince; step.NeedsMutex {
+		if i.dueSince, i.mayTake = step.DueSince, step.Mutexes; step.NeedsMutex {
 			go r.guard(i, (*Attempt).call)
 			return
 		}
@@ -183,7 +183,7 @@ func (r *Runner) record(batch []*Instance) {
 	}, func(i *Instance, step *policy.Step, err error) {
 		r.logUnrecorded(i, err)
 		r.announce(i, step)
-		i.nextTick, i.wake, i.attempt.keepMutex = step.NextTick, step.Wake, step.KeepMutex
+		i.nextTick, i.mayTake, i.wake, i.attempt.keepMutex = step.NextTick, step.Mutexes, step.Wake, step.KeepMutex
 		i.resume()
 	})
 }

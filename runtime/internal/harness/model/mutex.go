@@ -2,8 +2,6 @@ package model
 
 import (
 	"strconv"
-
-	"github.com/sundial-cron/sundial/runtime/internal/policy"
 )
 
 // This file is runner/mutex.go and package mutexes.
@@ -39,7 +37,7 @@ func (w *world) lock(t *turn) {
 }
 
 func (w *world) takeMutex(t *turn) bool {
-	choice := policy.ChooseMutex(new(t.cached.read()), new(w.plan(t)), w.now)
+	choice := t.mayTake
 	t.spare, t.mutexUntil = choice.Named, w.now+lease
 	switch {
 	case t.keptUntil > w.now+lease/2: // the store may have dropped it meanwhile

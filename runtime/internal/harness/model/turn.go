@@ -31,6 +31,7 @@ type turn struct {
 
 	// mutexUntil is how long the node believes that it has the mutex, and reservedUntil what the store has confirmed.
 	mutexUntil, reservedUntil millis
+	mayTake                   policy.MutexChoice
 	// spare names the mutex, if that is not the instance's own. keeps says that the node is to keep it
 	// after the turn, and keptUntil how long it believes that it has kept the instance's own.
 	spare     string
@@ -249,7 +250,7 @@ func (w *world) proceed(t *turn, step *policy.Step) {
 	t.stale, t.started = t.stale || step.Reload, t.started || step.State.Instance(t.instance.nodeID).Cursor != 0
 	switch t.phase {
 	case looking:
-		switch t.waits = false; {
+		switch t.waits, t.mayTake = false, step.Mutexes; {
 		case step.DueSince != 0 && t.instance.def.Group != "":
 			t.phase = admitting
 		case step.NeedsMutex:
