@@ -18,7 +18,7 @@ var errBacklog = fmt.Errorf("earlier calls took too long: %w", context.DeadlineE
 type Batcher[In, Out any] struct {
 	limit   int
 	timeout time.Duration
-	send    func(context.Context, []In) ([]Out, error)
+	send    func([]In) ([]Out, error)
 
 	mu      sync.Mutex
 	waiting []*batch[In, Out]
@@ -39,6 +39,13 @@ type batch[In, Out any] struct {
 // A batch that has waited in the queue for longer than timeout fails unsent, so a silent server
 // builds no endless queue and [Batcher.Do] returns within twice timeout.
 func New[In, Out any](limit int, timeout time.Duration, send func(context.Context, []In) ([]Out, error)) *Batcher[In, Out] {
+	return Over(limit, timeout, func(items []In) ([]Out, error) {
+		return Bounded(context.Background(), timeout, func(ctx context.Context) ([]Out, error) { return send(ctx, items) })
+	})
+}
+
+// Over is [New] for a send that ends within timeout by itself, which spares each batch a goroutine.
+func Over[In, Out any](limit int, timeout time.Duration, send func([]In) ([]Out, error)) *Batcher[In, Out] {
 	return &Batcher[In, Out]{limit: limit, timeout: timeout, send: send}
 }
 
@@ -104,9 +111,7 @@ func (b *Batcher[In, Out]) sendBatch(pending *batch[In, Out]) {
 		pending.err = errBacklog
 		return
 	}
-	pending.out, pending.err = Bounded(context.Background(), b.timeout, func(ctx context.Context) ([]Out, error) {
-		return b.send(ctx, pending.in)
-	})
+	pending.out, pending.err = b.send(pending.in)
 }
 
 // next returns the batch to send, or nil.

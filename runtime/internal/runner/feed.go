@@ -12,7 +12,11 @@ import (
 	"github.com/sundial-cron/sundial/runtime/internal/storage"
 )
 
-const defaultParallel = 100
+const (
+	defaultParallel = 100
+	// refillGap is how long a free slot waits for others, so that the next instances share their round trips.
+	refillGap clock.Millis = 3
+)
 
 // A feed is the feeder's state for one per= task. It keeps the task within its parallel limit.
 type feed struct {
@@ -23,6 +27,7 @@ type feed struct {
 	// These belong to the feeder's goroutine.
 	queue    []string // the ids that the last scan chose, in order
 	queuedAt clock.Millis
+	refillAt clock.Millis // Never unless a slot is waiting for others
 	scanner
 	reviewer
 
@@ -37,7 +42,7 @@ type feed struct {
 
 func newFeed(f *feeder, task *Instance) *feed {
 	return &feed{
-		feeder: f, task: task, names: storage.NamesOf(task.Definition.Key),
+		feeder: f, task: task, names: storage.NamesOf(task.Definition.Key), refillAt: clock.Never,
 		active: map[string]*Instance{}, resting: map[string]clock.Millis{},
 	}
 }
@@ -65,9 +70,20 @@ func (f *feed) startQueued() {
 		f.queue = nil
 		f.scanBy(0)
 	}
+	if free := f.freeSlots(); free > 0 && free < min(len(f.queue), f.parallel()) && f.now() < f.refillAt {
+		f.refillAt = min(f.refillAt, f.now()+refillGap)
+		return
+	}
+	f.refillAt = clock.Never
 	for len(f.queue) > 0 && f.start(f.queue[0], false) {
 		f.queue = f.queue[1:]
 	}
+}
+
+func (f *feed) freeSlots() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.parallel() - len(f.active)
 }
 
 // start gives an instance its turn, unless it is having one. It reports false if no slot is free.

@@ -118,7 +118,7 @@ func (f *feeder) round(ctx context.Context) (next clock.Millis) {
 		if err == nil {
 			err = feed.review(ctx)
 		}
-		next = min(next, feed.nextScan())
+		next = min(next, feed.nextScan(), feed.refillAt)
 	}
 	if (len(scans) > 0 || err != nil) && ctx.Err() == nil && env.Health.Set(health.Index, err) {
 		f.runner.member.Poke() // so that operators hear of it

@@ -14,7 +14,9 @@ const (
 	// leftToOwner is how long a due instance is left to its owner. After that, any node with a free slot takes it.
 	leftToOwner = policy.Poll
 	// scanGap lets instances that fall due close together share their round trips.
-	scanGap clock.Millis = 10
+	// In a stream of them, streamGap does.
+	scanGap   clock.Millis = 10
+	streamGap clock.Millis = 50
 )
 
 // scanner is what a feed keeps from one scan to the next.
@@ -62,8 +64,12 @@ func (s *scan) finish(pages [][]backend.Listed) {
 	othersSince := map[string]clock.Millis{}
 	for n, list := range s.lists {
 		due, full := pages[2*n], len(pages[2*n]) == s.ranges[2*n].Limit
+		gap := scanGap
+		if len(due) > 1 {
+			gap = streamGap
+		}
 		for _, coming := range pages[2*n+1] {
-			next = min(next, max(clock.Millis(coming.Due), s.now+scanGap))
+			next = min(next, max(clock.Millis(coming.Due), s.now+gap))
 		}
 		if list == policy.RunningList {
 			running = s.chooseRunning(due, full)

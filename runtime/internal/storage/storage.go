@@ -140,8 +140,8 @@ func (a App) Writer() *batch.Batcher[backend.Write, backend.Result] { return bat
 type batchCall[In, Out any] = func(ctx context.Context, app string, items []In) ([]Out, error)
 
 func batcher[In, Out any](a App, call batchCall[In, Out]) *batch.Batcher[In, Out] {
-	return batch.New(backend.MaxBatch, a.deadline.most+time.Millisecond, func(ctx context.Context, items []In) ([]Out, error) {
-		return Call(ctx, a, func(ctx context.Context) ([]Out, error) { return call(ctx, a.Name, items) })
+	return batch.Over(backend.MaxBatch, a.deadline.most, func(items []In) ([]Out, error) {
+		return Call(context.Background(), a, func(ctx context.Context) ([]Out, error) { return call(ctx, a.Name, items) })
 	})
 }
 
