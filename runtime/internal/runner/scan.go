@@ -34,6 +34,7 @@ type scan struct {
 	view   *membership.View
 	now    clock.Millis
 	lists  []policy.List
+	page   int // the most instances that it reads of a list
 	ranges []backend.Range
 }
 
@@ -44,9 +45,9 @@ func (f *feed) newScan() *scan {
 		f.scanBy(pause.End())
 	}
 	// A page holds this node's share twice over, beyond the instances that it will pass over.
-	page := min(2*f.parallel()*len(s.view.Roster.Nodes)+f.busy(), backend.MaxBatch)
+	s.page = min(2*f.parallel()*len(s.view.Roster.Nodes)+f.busy(), backend.MaxBatch)
 	for _, list := range s.lists {
-		due := f.names.Range(list, 0, s.now, page)
+		due := f.names.Range(list, 0, s.now, s.page)
 		if list == policy.RunningList && s.now < f.checkRunningAt {
 			due.Limit = 1
 		} else if list == policy.RunningList {
@@ -99,9 +100,9 @@ func (s *scan) finish(pages [][]backend.Listed) {
 	}
 	f.queuedAt, f.othersSince = s.now, othersSince
 	switch {
-	case more && len(chosen) > 0:
+	case more && len(chosen) >= max(1, s.page/len(s.view.Roster.Nodes)/4):
 		next = s.now
-	case more:
+	case more: // the page is mostly other nodes', so give them time to take theirs
 		next = min(next, s.now+scanGap)
 	}
 	f.scanBy(next)
