@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -139,7 +140,7 @@ func (m *mover) openRun(ctx context.Context, records []record) (string, error) {
 			if err != nil || now < run.ReservedUntil {
 				return what + ", which is reserved until " + run.ReservedUntil.Time().String(), err
 			}
-			lock, free, err := m.oldLocker.TryLock(ctx, m.from.Name, r.key, m.env.Lease.Duration())
+			lock, free, err := m.oldLocker.TryLock(ctx, m.from.Name, cmp.Or(run.Mutex, r.key), m.env.Lease.Duration())
 			if err != nil || !free {
 				return what + ", whose mutex is still held", inOld(err)
 			}
