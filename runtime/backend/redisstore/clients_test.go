@@ -180,13 +180,10 @@ func TestUnsafeClientsAreRefused(t *testing.T) {
 	check(t, validate(safe))
 	check(t, validate(redisstore.Redlock(direct)))
 	ring := closing(t, redis.NewRing(&redis.RingOptions{Addrs: map[string]string{"a": addr}}))
-	multi := closing(t, must(redis.NewMultiDBClient(ctx, &redis.MultiDBOptions{
-		Clients: []redis.MultiDBClientConfig{{Options: &redis.Options{Addr: addr}}},
-	}))(t))
 	for _, test := range []struct {
 		want   string
 		client redis.UniversalClient
-	}{{"Ring", ring}, {"Ring", struct{ *redis.Ring }{ring}}, {"MultiDBClient", multi}, {"nil", nil}, {"nil", (*redis.Client)(nil)}} {
+	}{{"Ring", ring}, {"Ring", struct{ *redis.Ring }{ring}}, {"nil", nil}, {"nil", (*redis.Client)(nil)}} {
 		store, redlock := redisstore.New(test.client), redisstore.Redlock(direct, test.client, direct)
 		_, syncErr := store.Sync(ctx, app, backend.Beat{ID: "node"})
 		_, loadErr := store.Load(ctx, app, []string{"job"})

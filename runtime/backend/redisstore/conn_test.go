@@ -41,13 +41,13 @@ func TestEvalRunsAnyScript(t *testing.T) {
 		{0, "return", nil, nil},
 	} {
 		calls.Go(func() {
-			if got, err := conn.Eval(redsyncredis.NewScript(test.keyCount, test.source, ""), test.args...); err != nil || !reflect.DeepEqual(got, test.want) {
+			if got, err := conn.Eval(&redsyncredis.Script{KeyCount: test.keyCount, Src: test.source}, test.args...); err != nil || !reflect.DeepEqual(got, test.want) {
 				t.Errorf("%q with %v = %#v, %v, want %#v", test.source, test.args, got, err, test.want)
 			}
 		})
 	}
 	calls.Wait()
-	if _, err := conn.Eval(redsyncredis.NewScript(0, "error('broken')", "")); err == nil || !strings.Contains(err.Error(), "broken") {
+	if _, err := conn.Eval(&redsyncredis.Script{Src: "error('broken')"}); err == nil || !strings.Contains(err.Error(), "broken") {
 		t.Errorf("a failing script gave %v", err)
 	}
 }

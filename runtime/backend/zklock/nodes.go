@@ -115,8 +115,11 @@ func (s *session) multi(ops ...any) error {
 	}
 }
 
+// containerMode is the protocol's number for a container. The client has a name for it only from v1.0.4.
+const containerMode = 4
+
 func (s *session) makeContainer(dir string) error {
-	_, err := s.conn.CreateContainer(dir, nil, zk.FlagContainer, s.acl)
+	_, err := s.conn.CreateContainer(dir, nil, containerMode, s.acl)
 	if errors.Is(err, zk.ErrNoNode) {
 		return s.makeContainer(path.Dir(dir)) // the caller's next try creates the level below
 	}

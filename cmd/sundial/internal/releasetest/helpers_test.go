@@ -1,6 +1,7 @@
 package releasetest
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,8 +77,19 @@ func workspace(t *testing.T) shell {
 	t.Helper()
 	dir := t.TempDir()
 	s := shell{t: t, dir: dir, env: []string{"GOWORK=" + filepath.Join(dir, "go.work")}}
-	s.run("go", "work", "init")
-	s.run("go", "work", "use", "-r", root)
+	args := []string{"work", "init"}
+	check(t, filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		switch base := filepath.Base(name); {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != root && (base[0] == '.' || base == "testdata" || base == "node_modules"):
+			return fs.SkipDir
+		case base == "go.mod":
+			args = append(args, filepath.Dir(name))
+		}
+		return nil
+	}))
+	s.run("go", args...)
 	return s
 }
 

@@ -21,10 +21,10 @@ import (
 const readmeGitURL = "https://git.example.com/sundial.git"
 
 // TestInstall installs a snapshot of the work tree as a new user would, and leaves the machine's
-// git configuration and module cache alone. The two ways share the build of the dependencies.
+// git configuration and module cache alone. The subtests share the build of the dependencies.
 func TestInstall(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it builds Sundial twice")
+		t.Skip("it builds Sundial several times")
 	}
 	t.Parallel()
 	scratch := t.TempDir()
@@ -45,14 +45,7 @@ func TestInstall(t *testing.T) {
 	}
 
 	t.Run("from git, by the README", func(t *testing.T) {
-		user := newUser(t, "GOPROXY="+proxies)
-		setUp, program, start := readmeSteps(t)
-		user.run("sh", "-ec", strings.Replace(setUp, readmeGitURL, "file://"+repo.dir, 1)+"go env GOPRIVATE >private")
-		// The second block runs in the same terminal as the first.
-		user.env = append(user.env, "GOPRIVATE="+user.run("cat", "private"))
-		writeFile(t, filepath.Join(user.dir, "main.go"), program)
-		awaitTick(user, start)
-
+		user := followReadme(newUser(t, "GOPROXY="+proxies), repo.dir)
 		followTutorial(user)
 
 		commit := repo.run("git", "rev-parse", "--short=12", "HEAD")
@@ -62,6 +55,15 @@ func TestInstall(t *testing.T) {
 		user.run("go", "get", "-tool", modulePath+"/cmd/sundialvet@main")
 		expectVet(user, user.run("go", "tool", "-n", "sundialvet"))
 	})
+
+	for _, program := range olderPrograms {
+		t.Run("into a module of "+program.name, func(t *testing.T) {
+			user := newUser(t, "GOPROXY="+proxies)
+			before := program.write(user)
+			writeFile(t, filepath.Join(user.dir, "redis.go"), "package main\n\nimport _ \""+modulePath+"/runtime/backend/redisstore\"\n")
+			program.expectRaised(followReadme(user, repo.dir), before)
+		})
+	}
 
 	t.Run("from a module zip", func(t *testing.T) {
 		release := module.Version{Path: modulePath, Version: "v0.1.0"}
@@ -82,6 +84,20 @@ func TestInstall(t *testing.T) {
 		followTutorial(user)
 		expectVet(user, filepath.Join(scratch, "bin", "sundialvet"))
 	})
+}
+
+// followReadme installs Sundial from the repository and runs the first program. It returns the shell as that leaves it.
+func followReadme(user shell, repo string) shell {
+	setUp, program, start := readmeSteps(user.t)
+	if _, err := os.Stat(filepath.Join(user.dir, "go.mod")); err == nil {
+		setUp = strings.Replace(setUp, "go mod init", "# go mod init", 1) // "unless you have a module"
+	}
+	user.run("sh", "-ec", strings.Replace(setUp, readmeGitURL, "file://"+repo, 1)+"go env GOPRIVATE >private")
+	// The second block runs in the same terminal as the first.
+	user.env = append(user.env, "GOPRIVATE="+user.run("cat", "private"))
+	writeFile(user.t, filepath.Join(user.dir, "main.go"), program)
+	awaitTick(user, start)
+	return user
 }
 
 func readmeSteps(t *testing.T) (setUp, program, start string) {

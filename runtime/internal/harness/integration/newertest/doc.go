@@ -1,0 +1,2 @@
+// Package newertest tests Sundial with what only newer versions of its libraries offer.
+package newertest
