@@ -38,6 +38,11 @@ type dialect struct {
 	byDue string
 	limit string
 
+	// A table option that leaves room for a second version of each row in its page. An update then leaves the index alone.
+	spareRoom string
+
+	readLocks    bool // a transaction's read with forUpdate locks the rows in key order, or has no need to
+	hasArrays    bool // a batch can be sent as arrays
 	duplicateKey bool // ON DUPLICATE KEY UPDATE in place of ON CONFLICT
 	singleWriter bool // one writer at a time, and the others are refused instead of queued
 
@@ -80,6 +85,7 @@ var mysql = dialect{
 	commit:       mysqlCommit,
 	rollback:     []string{"ROLLBACK", mysqlCommit},
 	duplicateKey: true,
+	readLocks:    true,
 	confTable: `CREATE TABLE IF NOT EXISTS task_conf (
   id INT AUTO_INCREMENT PRIMARY KEY,
   task_name VARCHAR(255) UNIQUE,
@@ -106,6 +112,8 @@ var postgres = dialect{
 	asBytes:     "%s",
 	inspect:     inspectPostgres,
 	inspectTx:   inspectPostgresTx,
+	hasArrays:   true,
+	spareRoom:   "(fillfactor = 40)",
 	limitWait:   "; " + postgresLimitWait,
 	limit:       "(SELECT ?)", // a limit that the planner cannot see makes it choose the plan that starts soonest
 	begin:       "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '{seconds}s'",
@@ -142,6 +150,7 @@ var sqlite = dialect{
 	commit:       "COMMIT",
 	rollback:     []string{"ROLLBACK"},
 	singleWriter: true,
+	readLocks:    true,
 	confTable: `CREATE TABLE IF NOT EXISTS task_conf (
   id INTEGER PRIMARY KEY,
   task_name VARCHAR(255) COLLATE NOCASE UNIQUE,

@@ -47,5 +47,5 @@ func ExampleStore_schema() {
 	//   version BIGINT NOT NULL,
 	//   data BYTEA NOT NULL,
 	//   PRIMARY KEY (id)
-	// )
+	// ) WITH (fillfactor = 40)
 }

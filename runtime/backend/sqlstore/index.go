@@ -42,10 +42,17 @@ func (s *store) SwapIndexed(ctx context.Context, app string, writes []backend.Wr
 	if len(writes) == 0 {
 		return nil, nil
 	}
-	if s.tx == nil && !s.dialect.singleWriter {
+	if s.tx != nil || s.dialect.singleWriter {
+		return doIndexed(ctx, s, func(c *session) ([]backend.Result, error) { return c.swap(indexed, app, writes) })
+	}
+	if !s.dialect.hasArrays {
 		return s.swapAroundLocks(ctx, app, writes)
 	}
-	return doIndexed(ctx, s, func(c *session) ([]backend.Result, error) { return c.swap(indexed, app, writes) })
+	direct, err := doIndexed(ctx, s, func(c *session) (directSwap, error) { return c.swapDirect(indexed, app, writes, s.wasBlocked) })
+	if err != nil {
+		return nil, err
+	}
+	return direct.finish(ctx, app, writes, s.swapAroundLocks)
 }
 
 func (s *store) IndexedKeys(ctx context.Context, app, prefix, after string, limit int) ([]string, error) {
@@ -69,9 +76,7 @@ func (s *store) Scan(ctx context.Context, app string, ranges []backend.Range) ([
 		{"SELECT ?, id, 0 FROM sundial_indexed WHERE id = ?", row{int64(marks), app}},
 		{"SELECT ?, id, 0 FROM sundial_records WHERE id = ?", row{int64(marks), indexMarkID(app)}},
 	}
-	for i, r := range ranges {
-		parts = append(parts, s.dialect.selectRange(i, "id, due", app, r))
-	}
+	parts = append(parts, s.dialect.selectRanges("id, due", app, ranges)...)
 	n := len(ranges)
 	return doIndexed(ctx, s, func(c *session) ([][]backend.Listed, error) {
 		var i, marksFound int
@@ -95,14 +100,14 @@ func (s *store) Scan(ctx context.Context, app string, ranges []backend.Range) ([
 }
 
 func (s *store) Count(ctx context.Context, app string, ranges []backend.Range) ([]backend.Count, error) {
-	parts := make([]part, len(ranges))
-	for i, r := range ranges {
-		r.Offset, r.Limit = 0, maxCount+1
-		parts[i] = s.dialect.selectRange(i, "COUNT(*)", app, r)
+	ranges = slices.Clone(ranges)
+	for i := range ranges {
+		ranges[i].Offset, ranges[i].Limit = 0, maxCount+1
 	}
+	parts := s.dialect.selectRanges("COUNT(*)", app, ranges)
 	return doIndexed(ctx, s, func(c *session) ([]backend.Count, error) {
 		var i, n int
-		counts := make([]backend.Count, len(parts))
+		counts := make([]backend.Count, len(ranges))
 		return counts, c.union(row{&i, &n}, parts, func() { counts[i] = backend.Count{N: min(n, maxCount), More: n > maxCount} })
 	})
 }
@@ -111,6 +116,27 @@ func (s *store) Count(ctx context.Context, app string, ranges []backend.Range) (
 type part struct {
 	statement string
 	args      row
+}
+
+// selectRanges is selectRange for each range.
+func (d *dialect) selectRanges(columns, app string, ranges []backend.Range) (parts []part) {
+	if !d.hasArrays {
+		for i, r := range ranges {
+			parts = append(parts, d.selectRange(i, columns, app, r))
+		}
+		return parts
+	}
+	var n, from, through, limit, offset bigints
+	var lists byteas
+	for i, r := range ranges {
+		n, lists, from, through = append(n, int64(i)), append(lists, appendRowID(nil, app, r.List)), append(from, r.From), append(through, r.Through)
+		limit, offset = append(limit, int64(max(r.Limit, 0))), append(offset, int64(max(r.Offset, 0)))
+	}
+	return []part{{
+		"SELECT n, r.* FROM unnest(?, ?, ?, ?, ?, ?) q (n, list, low, high, most, skipped), LATERAL (SELECT " + columns + " FROM (SELECT id, due FROM sundial_indexed" +
+			" WHERE list = q.list AND due >= low AND due <= high ORDER BY due, id LIMIT most OFFSET skipped) r) r",
+		row{n, lists, from, through, limit, offset},
+	}}
 }
 
 // selectRange yields n and the columns, from the records of r.

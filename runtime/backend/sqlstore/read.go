@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sundial-cron/sundial/runtime/backend"
 )
@@ -12,8 +13,16 @@ import (
 // rowID is unambiguous because an app name has no slash.
 func rowID(app, key string) string { return app + "/" + key }
 
+func appendRowID(b []byte, app, key string) []byte {
+	return append(append(append(b, app...), '/'), key...)
+}
+
 func entryID(app, key string, id int64) string {
-	return rowID(app, key) + "/" + strconv.FormatInt(id, 10)
+	return string(appendEntryID(make([]byte, 0, 128), app, key, id))
+}
+
+func appendEntryID(b []byte, app, key string, id int64) []byte {
+	return strconv.AppendInt(append(appendRowID(b, app, key), '/'), id, 10)
 }
 
 // unreadableVersion stands for a version that is not a number, which SQLite lets people store.
@@ -73,8 +82,19 @@ func (s *store) Entries(ctx context.Context, app string, refs []backend.EntryRef
 func lookUp[T any](c *session, item *T, fields row, statement string, ids []string) ([]T, error) {
 	var id string
 	byID := make(map[string]T, len(ids))
-	for ids := range slices.Chunk(ids, c.keysPerRead()) {
-		if err := c.query(append(row{&id}, fields...), func() { byID[id] = *item }, statement, ids); err != nil {
+	if c.hasArrays {
+		statement = strings.Replace(statement, "IN (?)", "= ANY (?::bytea[])", 1)
+	}
+	asked := ids
+	if len(ids) > c.keysPerRead() { // the queries may lock, which they must do in key order
+		asked = slices.Sorted(slices.Values(ids))
+	}
+	for ids := range slices.Chunk(asked, c.keysPerRead()) {
+		var list any = ids
+		if c.hasArrays {
+			list = byteasOf(ids)
+		}
+		if err := c.query(append(row{&id}, fields...), func() { byID[id] = *item }, statement, list); err != nil {
 			return nil, err
 		}
 	}

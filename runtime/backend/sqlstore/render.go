@@ -1,7 +1,6 @@
 package sqlstore
 
 import (
-	"encoding/hex"
 	"fmt"
 	"strconv"
 	"strings"
@@ -22,6 +21,7 @@ func (c *session) render(statement string, args []any, bind bool) (text string, 
 		return statement, nil
 	}
 	r := c.newRenderer(bind)
+	r.binary = bind && c.arrayMode != nil
 	defer r.free()
 	for _, arg := range args {
 		before, after, _ := strings.Cut(statement, "?")
@@ -37,6 +37,7 @@ type renderer struct {
 	*dialect
 	text   []byte
 	bind   bool // use PostgreSQL's typed placeholders for everything
+	binary bool // the driver takes arrays as slices
 	params []any
 }
 
@@ -45,7 +46,7 @@ var renderers = sync.Pool{New: func() any { return new(renderer) }}
 
 func (d *dialect) newRenderer(bind bool) *renderer {
 	r := renderers.Get().(*renderer)
-	r.dialect, r.bind = d, bind
+	r.dialect, r.bind, r.binary = d, bind, false
 	return r
 }
 
@@ -73,11 +74,11 @@ func (r *renderer) add(arg any) {
 			r.text = strconv.AppendInt(r.text, v, 10)
 		}
 	case []string:
-		if r.bind {
-			r.addParam("SELECT unnest(%s::bytea[])", byteaArray(v))
-		} else {
-			addList(r, v)
-		}
+		addList(r, v)
+	case byteas:
+		addArray(r, v, "bytea[]", appendBytea)
+	case bigints:
+		addArray(r, v, "bigint[]", appendBigint)
 	case row:
 		addList(r, v)
 	default:
@@ -105,13 +106,4 @@ func addList[T any](r *renderer, items []T) {
 		}
 		r.add(item)
 	}
-}
-
-// byteaArray spells an array as text, which every PostgreSQL driver can send.
-func byteaArray(items []string) string {
-	encoded := make([]string, len(items))
-	for i, item := range items {
-		encoded[i] = `\\x` + hex.EncodeToString([]byte(item))
-	}
-	return "{" + strings.Join(encoded, ",") + "}"
 }

@@ -45,6 +45,10 @@ func (t table) create(d *dialect) string {
 		return d.confTable
 	case dueIndex.name:
 		return "CREATE INDEX IF NOT EXISTS " + t.name + " ON " + indexed.name + " (" + t.columns + ")"
+	case records.name, mutexes.name:
+		if d.spareRoom != "" {
+			ending += " WITH " + d.spareRoom
+		}
 	case indexed.name:
 		ending = "{due index}" + ending + "{vacuum}"
 	}
@@ -75,7 +79,11 @@ func (d *dialect) createScript(tables []table) string {
 }
 
 func (s *store) Schema() string {
-	return s.dialect.createScript(s.dialect.allTables()) + s.dialect.insertFirstFormat() + ";\n"
+	script := s.dialect.createScript(s.dialect.allTables())
+	if s.dialect.spareRoom != "" { // for tables that an earlier release created
+		script += fmt.Sprintf("ALTER TABLE %s SET %[3]s;\nALTER TABLE %[2]s SET %[3]s;\n", records.name, mutexes.name, s.dialect.spareRoom)
+	}
+	return script + s.dialect.insertFirstFormat() + ";\n"
 }
 
 // A noIndexError says that the server refused to create the index.

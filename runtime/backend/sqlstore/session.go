@@ -82,16 +82,30 @@ func (c *session) send(text string, params []any) (changed int64, err error) {
 
 // query scans each row of the answer into dest, and then calls each.
 func (c *session) query(dest row, each func(), statement string, args ...any) error {
-	text, params := c.render(statement, args, c.bindQueries)
-	text = c.txPrefix + text
+	return c.sendQuery(dest, each, statement, args, !c.inTransaction && !c.singleWriter)
+}
+
+// writeQuery is query for a statement that writes a batch. Its time says nothing about the network.
+func (c *session) writeQuery(dest row, each func(), statement string, args ...any) error {
+	return c.sendQuery(dest, each, statement, args, false)
+}
+
+func (c *session) sendQuery(dest row, each func(), statement string, args row, timed bool) error {
+	binary := c.arrayMode != nil && hasArray(args)
+	text, params := c.render(statement, args, c.bindQueries || binary)
+	if text = c.txPrefix + text; binary {
+		params = append([]any{c.arrayMode}, params...)
+	} else {
+		params = c.withQueryMode(params)
+	}
 	return c.roundTrip(text, func() error { // a reader is refused before its first row
 		sent := time.Now()
-		rows, err := c.QueryContext(c.driverCtx, text, c.withQueryMode(params)...)
+		rows, err := c.QueryContext(c.driverCtx, text, params...)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = rows.Close() }()
-		if !c.inTransaction && !c.singleWriter {
+		if timed {
 			c.latency.observe(time.Since(sent))
 		}
 		for rows.Next() {

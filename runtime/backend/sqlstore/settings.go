@@ -15,6 +15,7 @@ type settings struct {
 	txPrefix       string                           // goes before each statement in a caller's transaction
 	staleReads     bool                             // a plain read in a caller's transaction may miss later commits
 	queryMode      any                              // if not nil, goes before a query's arguments
+	arrayMode      any                              // the same for a query with arrays, which can then be sent in binary
 	bindQueries    bool                             // the driver prepares and caches each query, so its text must not vary
 	writableWith   bool                             // a WITH clause can write
 	sessionChanged bool                             // the application must not get this connection back
@@ -45,7 +46,7 @@ func inspectMySQL(c *session) error {
 func inspectPostgres(c *session) error {
 	c.script, c.limitOneWait = postgresScript, postgresLimitWait+"; "
 	if conn, ok := c.link.(*sql.Conn); ok {
-		c.queryMode = pgxUnpreparedMode(conn)
+		c.queryMode, c.arrayMode = pgxUnpreparedModes(conn)
 	}
 	var readCommitted bool
 	err := c.get(row{&readCommitted, &c.bindQueries}, `SELECT current_setting('default_transaction_isolation') = 'read committed',

@@ -12,6 +12,17 @@ func (s *store) Swap(ctx context.Context, app string, writes []backend.Write) ([
 	if len(writes) == 0 {
 		return nil, nil
 	}
+	if s.tx != nil || !s.dialect.hasArrays {
+		return s.swapRecords(ctx, app, writes)
+	}
+	direct, err := do(ctx, s, s.records, func(c *session) (directSwap, error) { return c.swapDirect(records, app, writes, s.wasBlocked) })
+	if err != nil {
+		return nil, err
+	}
+	return direct.finish(ctx, app, writes, s.swapRecords)
+}
+
+func (s *store) swapRecords(ctx context.Context, app string, writes []backend.Write) ([]backend.Result, error) {
 	return do(ctx, s, s.records, func(c *session) ([]backend.Result, error) { return c.swap(records, app, writes) })
 }
 
@@ -65,14 +76,55 @@ func (c *session) updateRecord(t table, app string, w backend.Write) (bool, erro
 	return n == 1, err
 }
 
-// swapLocked locks the records, reads them, and writes what has no conflict.
+// swapLocked locks the records, reads their versions, and writes what has no conflict.
 func (c *session) swapLocked(t table, app string, writes []backend.Write) ([]backend.Result, error) {
-	ids, locked, size := make([]string, len(writes)), make([]row, len(writes)), 0
+	ids, size := make([]string, len(writes)), 0
 	for i, w := range writes {
 		ids[i], size = rowID(app, w.Key), size+len(w.Value)+len(w.Event)
 		for _, e := range w.Put {
 			size += len(e.Value)
 		}
+	}
+	results := make([]backend.Result, len(writes))
+	return results, c.transact(size, func() error {
+		if err := c.lockForWrites(t, app, ids, writes); err != nil {
+			return err
+		}
+		var version storedVersion
+		versions, err := lookUp(c, &version, row{&version}, "SELECT id, version FROM "+t.name+c.byPrimaryKey+" WHERE id IN (?)"+c.forUpdate, ids)
+		if err != nil {
+			return err
+		}
+		todo := changes{table: t}
+		var conflicts []string
+		for i, w := range writes {
+			if results[i].Conflict = !todo.add(ids[i], app, w, int64(versions[i])); results[i].Conflict {
+				conflicts = append(conflicts, ids[i])
+			}
+		}
+		current, err := c.load(t, conflicts, c.byPrimaryKey, c.forUpdate)
+		if err != nil {
+			return err
+		}
+		for i := range results {
+			if results[i].Conflict {
+				results[i].Current, current = current[0], current[1:]
+			}
+		}
+		return c.apply(app, todo)
+	})
+}
+
+// lockForWrites takes the locks that the read of the versions cannot.
+func (c *session) lockForWrites(t table, app string, ids []string, writes []backend.Write) error {
+	hasEvent := slices.ContainsFunc(writes, func(w backend.Write) bool { return len(w.Event) > 0 })
+	creates := slices.ContainsFunc(writes, func(w backend.Write) bool { return w.Old == 0 })
+	// In MySQL, that read locks a gap where a row has gone, and a caller's transaction would keep it locked for long.
+	if c.readLocks && !creates && !hasEvent && !c.inCallerTx {
+		return nil
+	}
+	locked := make([]row, len(writes))
+	for i, w := range writes {
 		if w.Old == 0 && writesOnlyRecord(w) {
 			locked[i] = t.recordRow(ids[i], app, w) // it is written once, and then looks like a replay
 		} else {
@@ -80,30 +132,16 @@ func (c *session) swapLocked(t table, app string, writes []backend.Write) ([]bac
 		}
 	}
 	var appRow []row // whoever appends events locks it, after any indexed record
-	if slices.ContainsFunc(writes, func(w backend.Write) bool { return len(w.Event) > 0 }) {
+	if hasEvent {
 		appRow = []row{records.emptyRow(app)}
 	}
 	if t.name == records.name {
 		locked, appRow = append(locked, appRow...), nil
 	}
-	results := make([]backend.Result, len(writes))
-	return results, c.transact(size, func() error {
-		if err := c.lockRows(t, locked); err != nil {
-			return err
-		}
-		if err := c.lockRows(records, appRow); err != nil {
-			return err
-		}
-		current, err := c.load(t, ids, c.byPrimaryKey, c.forUpdate)
-		if err != nil {
-			return err
-		}
-		todo := changes{table: t}
-		for i, w := range writes {
-			results[i] = todo.add(ids[i], app, w, current[i])
-		}
-		return c.apply(app, todo)
-	})
+	if err := c.lockRows(t, locked); err != nil {
+		return err
+	}
+	return c.lockRows(records, appRow)
 }
 
 // lockRows takes every lock that another node may want, in key order, so nodes cannot deadlock.
@@ -121,8 +159,9 @@ type changes struct {
 	events                   [][]byte
 }
 
-func (ch *changes) add(id, app string, w backend.Write, current backend.Record) (result backend.Result) {
-	version := current.Version
+// add takes a write whose record is at version, and reports false for a conflict.
+func (ch *changes) add(id, app string, w backend.Write, version int64) bool {
+	ok := version == w.New || version == w.Old
 	switch version {
 	case w.New: // a replay
 	case w.Old:
@@ -138,13 +177,11 @@ func (ch *changes) add(id, app string, w backend.Write, current backend.Record) 
 		if len(w.Event) > 0 {
 			ch.events = append(ch.events, w.Event)
 		}
-	default:
-		result = backend.Result{Conflict: true, Current: current}
 	}
 	if version == 0 {
 		ch.goneRecords = append(ch.goneRecords, id)
 	}
-	return result
+	return ok
 }
 
 // apply inserts before it deletes: in MySQL, deleting a missing row locks a gap against others' inserts.

@@ -148,3 +148,22 @@ func TestLostIndexBeginsOneNewEpoch(t *testing.T) {
 		}
 	})
 }
+
+func TestLockedRecordKeepsItsHistoryWhileItsBatchIsApplied(t *testing.T) {
+	withEach(t, []*client{pgx, libPQ, goSQLDriver}, func(t *testing.T, d *database) {
+		s := d.store()
+		swapIndexed(t, s, write("locked", 0, 1), write("free", 0, 1), write("going", 0, 1))
+		tx := begin(t, d.open(), 0)
+		swapIndexed(t, s.InTx(tx), instance("locked", 1, 9))
+		results := trySwapIndexed(t, s, write("locked", 1, 2), write("free", 1, 2), write("new", 0, 2), backend.Write{Key: "going", Old: 1, Drop: []int64{1}})
+		must(t, tx.Rollback())
+		for i, key := range []string{"locked", "free", "new", "going"} {
+			entries, err := s.Entries(t.Context(), app, []backend.EntryRef{{Key: key, ID: 1}, {Key: key, ID: 2}})
+			must(t, err)
+			locked := key == "locked"
+			if results[i].Conflict != locked || (entries[0] != nil) != locked || (entries[1] != nil) != (key == "free" || key == "new") {
+				t.Errorf("%q has the result %+v and the entries %q", key, results[i], entries)
+			}
+		}
+	})
+}

@@ -15,7 +15,7 @@ const farAway = 300 * time.Millisecond
 
 func TestRoundTrips(t *testing.T) {
 	for c, want := range map[*client]struct{ sync, swap, claimIndexed int64 }{
-		pgx: {1, 3, 1}, wrappedPgx: {1, 3, 1}, libPQ: {1, 3, 1}, serializable: {2, 3, 1}, goSQLDriver: {2, 3, 1}, likeMySQL: {2, 7, 5},
+		pgx: {1, 1, 1}, wrappedPgx: {1, 1, 1}, libPQ: {1, 1, 1}, serializable: {2, 3, 1}, goSQLDriver: {2, 3, 1}, likeMySQL: {2, 6, 4},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -54,7 +54,7 @@ func TestRoundTrips(t *testing.T) {
 				_, err := s.Load(t.Context(), app, []string{"1-0", fmt.Sprint(try)})
 				must(t, err)
 			})
-			wantTrips("SwapIndexed of 900", min(want.swap, 5), func(try int64) {
+			wantTrips("SwapIndexed of 900", min(want.swap, 4), func(try int64) {
 				writes := make([]backend.Write, 900)
 				for i := range writes {
 					writes[i] = instance(fmt.Sprint(i), try, try+1)
@@ -92,16 +92,20 @@ func TestSetUpGetsThroughInShortCalls(t *testing.T) {
 func TestTransactionOutlastsASlowRoundTrip(t *testing.T) {
 	withEach(t, []*client{pgx, goSQLDriver}, func(t *testing.T, d *database) {
 		s, proxy := d.proxied()
-		beat(t, s)
+		trips := func(old int64) int64 {
+			before := proxy.RoundTrips()
+			swap(t, s, edit("job", old, old+1))
+			return proxy.RoundTrips() - before
+		}
+		trips(0) // connects and prepares
+		want := trips(1)
 		proxy.SetDelay(1100 * time.Millisecond)
 		for range 2 {
 			_, err := s.Keys(t.Context(), app)
 			must(t, err)
 		}
-		before := proxy.RoundTrips()
-		swap(t, s, write("job", 0, 1))
-		if got := proxy.RoundTrips() - before; got != 3 {
-			t.Errorf("Swap took %d round trips, so the server ended its first try", got)
+		if got := trips(2); got > want {
+			t.Errorf("Swap took %d round trips in place of %d, so the server ended its first try", got, want)
 		}
 	})
 }

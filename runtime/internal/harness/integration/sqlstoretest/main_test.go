@@ -201,6 +201,13 @@ func write(key string, old, next int64) backend.Write {
 	}
 }
 
+// edit is a write with an event, which takes a transaction on every engine.
+func edit(key string, old, next int64) backend.Write {
+	w := write(key, old, next)
+	w.Event = []byte("event")
+	return w
+}
+
 func swap(t testing.TB, s backend.Store, writes ...backend.Write) {
 	t.Helper()
 	results, err := s.Swap(t.Context(), app, writes)

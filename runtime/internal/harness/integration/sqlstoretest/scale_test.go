@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sundial-cron/sundial/runtime/backend"
@@ -100,36 +100,84 @@ func rowsRead(plan any) (rows float64) {
 	return rows
 }
 
+// pgxInText gets statements that have their values in them, and so can be explained.
+var pgxInText = pgx.with("&default_query_exec_mode=simple_protocol")
+
+// noteStatements returns a function that tells the last statement of the stores that are opened from now on.
+func (d *database) noteStatements() func() string {
+	var last atomic.Pointer[string]
+	d.connect = rewriting(d.driver, func(statement string) []string {
+		last.Store(&statement)
+		return []string{statement}
+	})
+	return func() string { return *last.Load() }
+}
+
+func (d *database) wantRowsRead(what, statement string, most int) {
+	d.t.Helper()
+	explain := "EXPLAIN (ANALYZE, FORMAT JSON) "
+	if d.engine == mysql {
+		explain = "ANALYZE FORMAT=JSON "
+	}
+	var text string
+	var plan any
+	must(d.t, d.admin.QueryRow(explain+statement).Scan(&text))
+	must(d.t, json.Unmarshal([]byte(strings.ToValidUTF8(text, "")), &plan))
+	if rows := rowsRead(plan); rows == 0 || rows > float64(most) {
+		d.t.Errorf("%s reads %v rows, want 1 to %d: %s", what, rows, most, text)
+	}
+}
+
+func TestSwapReadsOnlyItsOwnRows(t *testing.T) {
+	d := pgxInText.fresh(t)
+	last := d.noteStatements()
+	s := d.store()
+	fill(t, s, 10_000, 0)
+	for _, when := range []string{"with no statistics", "with statistics"} {
+		writes := orders(0, 1)
+		swapIndexed(t, s, writes...)
+		statement := last()
+		undo := "UPDATE sundial_indexed SET version = 1 WHERE version = 2"
+		d.exec(undo)
+		d.wantRowsRead(when+", a swap", statement, 3*len(writes)) // to lock, to find again and to change each
+		d.exec(undo, "ANALYZE sundial_indexed")
+	}
+}
+
+// A row that stays in its page needs no new entry in PostgreSQL's index.
+func TestRecordsAreUpdatedWithinTheirPages(t *testing.T) {
+	for name, prepare := range map[string]func(*database){
+		"new":      func(*database) {},
+		"upgraded": func(d *database) { d.applyFormat1(); d.exec(d.schema()...) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := postgres.fresh(t)
+			prepare(d)
+			s := d.store()
+			swap(t, s, orders(0, 0)...)
+			d.exec("CREATE TABLE pages AS SELECT id, (ctid::text::point)[0] AS page FROM sundial_records")
+			swap(t, s, orders(0, 1)...)
+			if stayed := d.count("sundial_records r JOIN pages USING (id) WHERE (r.ctid::text::point)[0] = page"); stayed != backend.MaxBatch {
+				t.Errorf("%d of %d records stayed in their pages", stayed, backend.MaxBatch)
+			}
+		})
+	}
+}
+
 // SQLite is told which index to use, and fails a statement that cannot.
 func TestIndexReadsOnlyWhatItReturns(t *testing.T) {
 	const n = 5000
-	twoAtATime(t, []*client{pgx.with("&default_query_exec_mode=simple_protocol"), goSQLDriver}, func(t *testing.T, d *database) {
-		var mu sync.Mutex
-		var last string
-		d.connect = rewriting(d.driver, func(statement string) []string {
-			mu.Lock()
-			defer mu.Unlock()
-			last = statement
-			return []string{statement}
-		})
-		explain, analyze := "EXPLAIN (ANALYZE, FORMAT JSON) ", "ANALYZE sundial_indexed"
+	twoAtATime(t, []*client{pgxInText, goSQLDriver}, func(t *testing.T, d *database) {
+		last := d.noteStatements()
+		analyze := "ANALYZE sundial_indexed"
 		if d.engine == mysql {
-			explain, analyze = "ANALYZE FORMAT=JSON ", "ANALYZE TABLE sundial_indexed"
+			analyze = "ANALYZE TABLE sundial_indexed"
 		}
 		s := d.store()
 		check := func(when string) {
 			for _, read := range indexReads {
 				must(t, read.call(t, s))
-				mu.Lock()
-				statement := last
-				mu.Unlock()
-				var text string
-				var plan any
-				must(t, d.admin.QueryRow(explain+statement).Scan(&text))
-				must(t, json.Unmarshal([]byte(strings.ToValidUTF8(text, "")), &plan))
-				if rows := rowsRead(plan); rows == 0 || rows > float64(read.rows) {
-					t.Errorf("%s, %s reads %v rows, want 1 to %d: %s", when, read.name, rows, read.rows, text)
-				}
+				d.wantRowsRead(when+", "+read.name, last(), read.rows)
 			}
 		}
 		waiting(t, s)

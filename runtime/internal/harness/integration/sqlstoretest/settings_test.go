@@ -21,9 +21,7 @@ func (d *database) useEverything(t *testing.T) {
 		_, err := s.Sync(t.Context(), app, backend.Beat{ID: "quiet"})
 		must(t, err)
 	}
-	first := write(name, 0, 1)
-	first.Event = []byte("event")
-	swap(t, s, first)
+	swap(t, s, edit(name, 0, 1))
 	swap(t, other, write(name, 1, 2))
 	swap(t, s, backend.Write{Key: name, Old: 2, New: 3, Value: make([]byte, 2000)})
 	swap(t, other, backend.Write{Key: name, Old: 3})
@@ -63,6 +61,9 @@ func TestSettingsDoNotMatter(t *testing.T) {
 		goSQLDriver.with("?completion_type=CHAIN"),
 		likeMySQL,
 		pgx.with("&default_query_exec_mode=exec"),
+		pgx.with("&description_cache_capacity=0"),
+		pgx.with("&default_query_exec_mode=simple_protocol"),
+		libPQ.with("&standard_conforming_strings=off"),
 		pgx.with("&default_query_exec_mode=simple_protocol&default_transaction_isolation=serializable"),
 		libPQ.with("&default_transaction_isolation=serializable"),
 		wrappedPgx.with("&default_transaction_isolation=serializable"),

@@ -159,6 +159,7 @@ func TestNodesDoNotDeadlock(t *testing.T) {
 			}
 			before := read()
 			together(4, func(node int) { contend(t, d.store(), rand.New(rand.NewPCG(1, uint64(node)))) })
+			together(3, func(node int) { contendInFullBatches(t, d.store(), rand.New(rand.NewPCG(2, uint64(node)))) })
 			if n := read() - before; n > 0 {
 				t.Errorf("the server broke %d deadlocks", n)
 			}
@@ -192,6 +193,19 @@ func contend(t *testing.T, s sqlstore.Store, random *rand.Rand) {
 	}
 }
 
+// contendInFullBatches creates, changes and deletes more records than one statement may lock.
+func contendInFullBatches(t *testing.T, s backend.Store, random *rand.Rand) {
+	for _, step := range [][2]int64{{0, 1}, {1, 2}, {2, 3}, {3, 4}, {4, 0}} {
+		var writes []backend.Write
+		for _, i := range random.Perm(backend.MaxBatch) {
+			writes = append(writes, backend.Write{Key: fmt.Sprint("full", i), Old: step[0], New: step[1], Value: []byte("value")})
+		}
+		if _, err := s.Swap(t.Context(), app, writes); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestFrozenNodeLetsGoOfItsRows(t *testing.T) {
 	on(t, servers, func(t *testing.T, d *database) {
 		frozen, proxy := d.proxied()
@@ -201,7 +215,7 @@ func TestFrozenNodeLetsGoOfItsRows(t *testing.T) {
 		proxy.SetDelay(200 * time.Millisecond)
 		late := make(chan []backend.Result, 1)
 		go func() {
-			results, _ := frozen.Swap(t.Context(), app, []backend.Write{write("job", 1, 2)})
+			results, _ := frozen.Swap(t.Context(), app, []backend.Write{edit("job", 1, 2)})
 			late <- results
 		}()
 		eventually(t, "the row is locked", func() bool {
