@@ -59,12 +59,12 @@ var olderPrograms = []olderProgram{
 // write makes the module, and returns what its go.mod requires.
 func (p olderProgram) write(user shell) map[string]string {
 	// The tag saves compiling these packages. The go command keeps their modules all the same.
-	source := "//go:build libraries\n\npackage main\n\n"
+	lines := []string{"//go:build libraries", "", "package main"}
 	for _, pinned := range p.imports {
 		name, _, _ := strings.Cut(pinned, "@")
-		source += fmt.Sprintf("import _ %q\n", name)
+		lines = append(lines, fmt.Sprintf("import _ %q", name))
 	}
-	writeFile(user.t, filepath.Join(user.dir, "libraries.go"), source)
+	writeFile(user.t, filepath.Join(user.dir, "libraries.go"), strings.Join(lines, "\n"))
 	user.run("go", "mod", "init", "example.com/hello")
 	user.run("go", append([]string{"get"}, p.imports...)...)
 	user.run("go", "mod", "tidy")
