@@ -14,10 +14,11 @@ import (
 
 	sundial "github.com/sundial-cron/sundial/runtime"
 	"github.com/sundial-cron/sundial/runtime/backend/testserver"
+	"github.com/sundial-cron/sundial/runtime/internal/harness/integration/nodeproc"
 )
 
 func serversOf(t testing.TB, kind testserver.Kind, args ...string) servers {
-	return servers{Kind: kind, DSN: testserver.For(t, kind, args...).DSN()}
+	return servers{Endpoint: nodeproc.Serve(t, kind, args...)}
 }
 
 func TestRedis(t *testing.T) {

@@ -3,19 +3,14 @@
 package batchtest
 
 import (
-	"bufio"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"os/exec"
 	"slices"
-	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
 	sundial "github.com/sundial-cron/sundial/runtime"
+	"github.com/sundial-cron/sundial/runtime/internal/harness/integration/nodeproc"
 )
 
 // A cluster is one app's nodes, and an operator's scheduler that runs nothing.
@@ -23,43 +18,17 @@ type cluster struct {
 	testing.TB
 	settings settings
 	operator *sundial.Scheduler
-	pipe     *os.File
-	live     map[string]node
+	nodes    *nodeproc.Group[event]
+	roles    map[string]string // of the live nodes
 	count    int
-	log      atomic.Pointer[[]event]
-}
-
-type node struct {
-	*exec.Cmd
-	role string
 }
 
 // newCluster starts a node for each role.
 func newCluster(t testing.TB, s settings, roles ...string) *cluster {
-	c := &cluster{TB: t, settings: s, live: map[string]node{}}
-	c.log.Store(new([]event))
-	store, connection, err := s.open()
+	store, _ := s.OpenFor(t)
+	operator, err := sundial.New(sundial.Config{App: s.App, Store: store}, nil)
+	c := &cluster{TB: t, settings: s, operator: operator, nodes: nodeproc.NewGroup[event](t, t.Output()), roles: map[string]string{}}
 	c.must(err)
-	c.operator, err = sundial.New(sundial.Config{App: s.App, Store: store}, nil)
-	c.must(err)
-	var from *os.File
-	from, c.pipe, err = os.Pipe()
-	c.must(err)
-	go func() {
-		defer from.Close()
-		for lines := bufio.NewScanner(from); lines.Scan(); {
-			var e event
-			if json.Unmarshal(lines.Bytes(), &e) == nil {
-				c.log.Store(new(append(c.events(), e)))
-			}
-		}
-	}()
-	t.Cleanup(func() {
-		for name := range c.live {
-			c.kill(name)
-		}
-		_, _ = c.pipe.Close(), connection.Close()
-	})
 	for _, role := range roles {
 		c.start(role)
 	}
@@ -74,7 +43,7 @@ func (c *cluster) must(err error) {
 }
 
 // events returns those so far, in order.
-func (c *cluster) events() []event { return *c.log.Load() }
+func (c *cluster) events() []event { return c.nodes.Events() }
 
 func (c *cluster) await(what string, done func() bool) {
 	c.Helper()
@@ -104,20 +73,14 @@ func (c *cluster) start(role string) {
 	c.count++
 	s := c.settings
 	s.Node, s.Role = fmt.Sprint(s.App, c.count), role
-	encoded, err := json.Marshal(s)
-	c.must(err)
-	cmd := exec.Command(os.Args[0])
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), nodeEnv+"="+string(encoded), "GORACE=atexit_sleep_ms=0"), c.pipe, c.Output()
-	_, err = cmd.StdinPipe()
-	c.must(err)
-	c.must(cmd.Start())
-	c.live[s.Node] = node{cmd, role}
+	c.nodes.Start(s.Node, s)
+	c.roles[s.Node] = role
 }
 
 func (c *cluster) awaitJoined() {
 	c.await("the nodes to join", func() bool {
 		status, _ := c.operator.Cluster(c.Context()) // it is asked again after an error
-		absent := maps.Clone(c.live)
+		absent := maps.Clone(c.roles)
 		for _, joined := range status.Nodes {
 			delete(absent, joined.Name)
 		}
@@ -125,38 +88,24 @@ func (c *cluster) awaitJoined() {
 	})
 }
 
-func (c *cluster) kill(name string) {
-	event{Kind: killed, Node: name}.write(c.pipe)
-	if n := c.signal(name, syscall.SIGKILL); n.ProcessState.Exited() {
-		c.Errorf("%s had ended by itself: %v", name, n.ProcessState)
-	}
-}
-
-// signal returns when the node has ended.
-func (c *cluster) signal(name string, signal os.Signal) node {
-	n := c.live[name]
-	delete(c.live, name)
-	_, _ = n.Process.Signal(signal), n.Wait() // ProcessState tells what happened
-	return n
-}
-
 // crash kills the node of the next event that fits, and replaces it.
 func (c *cluster) crash(fits func(event) bool) {
-	name := c.awaitEvent("a node to kill", func(e event) bool { return c.live[e.Node].Cmd != nil && fits(e) }).Node
-	role := c.live[name].role
-	c.kill(name)
+	name := c.awaitEvent("a node to kill", func(e event) bool { return slices.Contains(c.nodes.Live(), e.Node) && fits(e) }).Node
+	role := c.roles[name]
+	c.nodes.Report(event{Kind: killed, Node: name})
+	c.nodes.Kill(name)
+	delete(c.roles, name)
 	c.start(role)
 }
 
 // deploy replaces the nodes with those of a new build, one at a time.
 func (c *cluster) deploy() {
 	c.settings.Build += "next"
-	for _, name := range slices.Sorted(maps.Keys(c.live)) {
-		c.start(c.live[name].role)
+	for _, name := range c.nodes.Live() {
+		c.start(c.roles[name])
 		c.awaitJoined()
-		if n := c.signal(name, syscall.SIGTERM); !n.ProcessState.Success() {
-			c.Errorf("%s did not stop cleanly: %v", name, n.ProcessState)
-		}
+		c.nodes.Stop(name)
+		delete(c.roles, name)
 	}
 }
 

@@ -4,50 +4,21 @@ package batchtest
 
 import (
 	"context"
-	"database/sql"
-	"encoding/json"
 	"errors"
-	"io"
-	"log"
 	"log/slog"
 	"os"
-	"os/signal"
-	"syscall"
 	"testing"
 	"time"
 
-	_ "github.com/go-sql-driver/mysql"
-	_ "github.com/jackc/pgx/v5/stdlib"
-
 	sundial "github.com/sundial-cron/sundial/runtime"
-	"github.com/sundial-cron/sundial/runtime/backend"
-	"github.com/sundial-cron/sundial/runtime/backend/redisstore"
-	"github.com/sundial-cron/sundial/runtime/backend/sqlstore"
-	"github.com/sundial-cron/sundial/runtime/backend/testserver"
 	"github.com/sundial-cron/sundial/runtime/backend/zklock"
+	"github.com/sundial-cron/sundial/runtime/internal/harness/integration/nodeproc"
 )
-
-// nodeEnv holds the settings when the test binary is to be a node.
-const nodeEnv = "BATCHTEST_NODE"
 
 // servers say how to reach a store and, if it is not the store's own, a locker.
 type servers struct {
-	Kind           testserver.Kind
-	DSN, ZooKeeper string
-}
-
-func (s servers) open() (backend.Store, io.Closer, error) {
-	switch s.Kind {
-	case testserver.Postgres:
-		db, err := sql.Open("pgx", s.DSN)
-		return sqlstore.Postgres(db), db, err
-	case testserver.MariaDB:
-		db, err := sql.Open("mysql", s.DSN)
-		return sqlstore.MySQL(db), db, err
-	default:
-		client, err := redisstore.NewClient(s.DSN)
-		return redisstore.New(client), client, err
-	}
+	nodeproc.Endpoint
+	ZooKeeper string
 }
 
 type settings struct {
@@ -80,15 +51,8 @@ type event struct {
 	Attempt, Shard, Step int
 }
 
-// write makes one short write, which a pipe keeps whole.
-func (e event) write(pipe *os.File) {
-	if err := json.NewEncoder(pipe).Encode(e); err != nil {
-		panic(err)
-	}
-}
-
 func emit(run sundial.Run, kind eventKind, step int) {
-	event{kind, run.Node, run.Task, run.Key, run.ScheduledAt.UTC(), time.Now(), run.Attempt, run.Shard, step}.write(os.Stdout)
+	nodeproc.Report(event{kind, run.Node, run.Task, run.Key, run.ScheduledAt.UTC(), time.Now(), run.Attempt, run.Shard, step})
 }
 
 // reported returns a function that reports its start and end.
@@ -114,28 +78,10 @@ func sleeping(d time.Duration) func(context.Context) error {
 	}
 }
 
-func TestMain(m *testing.M) {
-	encoded, isNode := os.LookupEnv(nodeEnv)
-	if !isNode {
-		os.Exit(m.Run())
-	}
-	if err := serve(encoded); err != nil {
-		log.Fatal(err)
-	}
-}
+func TestMain(m *testing.M) { nodeproc.Main(m, serve) }
 
-func serve(encoded string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
-	defer stop()
-	go func() {
-		_, _ = os.Stdin.Read(make([]byte, 1)) // it returns when the test has ended
-		stop()
-	}()
-	var s settings
-	if err := json.Unmarshal([]byte(encoded), &s); err != nil {
-		return err
-	}
-	store, _, err := s.open()
+func serve(ctx context.Context, s settings) error {
+	store, _, err := s.Open()
 	if err != nil {
 		return err
 	}

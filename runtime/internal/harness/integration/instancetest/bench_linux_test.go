@@ -60,7 +60,7 @@ func BenchmarkWaiting(b *testing.B) {
 
 func newSide(b *testing.B, kind storeKind, count int) *side {
 	store := kind.start(b)
-	s := &side{cluster: newCluster(b, nodeConfig{App: "bench", Store: store}), server: store.server, samples: map[string][]float64{}}
+	s := &side{cluster: newCluster(b, nodeConfig{App: "bench", Store: store}), server: store.Server, samples: map[string][]float64{}}
 	if s.server != nil {
 		s.proxy = testserver.ProxyFor(b, s.server.Addr)
 		s.config.Store.DSN = s.server.DSNVia(s.proxy.Addr)
@@ -70,7 +70,7 @@ func newSide(b *testing.B, kind storeKind, count int) *side {
 	node := s.start()
 	s.awaitStart("first")
 	time.Sleep(time.Second)
-	s.kill(node)
+	s.nodes.Kill(node)
 
 	began := time.Now()
 	batch := make([]instance, 0, backend.MaxBatch)
@@ -94,7 +94,7 @@ func (s *side) measureNode(round int) {
 	s.schedule(once, instance{ID: id})
 	server, began := s.serverCPU(), time.Now()
 	node := s.start()
-	pid := s.nodes[node].Process.Pid
+	pid := s.nodes.Pid(node)
 	s.add("start-up, ms", micros(s.awaitStart(id).At.Sub(began))/1000)
 	s.add("start-up, CPU ms", micros(cpuOf(pid)+s.serverCPU()-server)/1000)
 
@@ -108,7 +108,7 @@ func (s *side) measureNode(round int) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	s.check(err)
 	s.add("peak memory, MB", float64(numberAfter(string(status), "VmHWM:"))/1024)
-	s.kill(node)
+	s.nodes.Kill(node)
 }
 
 func (s *side) measureQueries() {
@@ -149,7 +149,7 @@ func (s *side) roundTrips() int64 {
 }
 
 func (c *cluster) serverCPU() time.Duration {
-	if server := c.config.Store.server; server != nil {
+	if server := c.config.Store.Server; server != nil {
 		return cpuOf(server.Pid())
 	}
 	return 0

@@ -3,20 +3,18 @@
 package instancetest
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
 	sundial "github.com/sundial-cron/sundial/runtime"
 	"github.com/sundial-cron/sundial/runtime/backend"
+	"github.com/sundial-cron/sundial/runtime/internal/harness/integration/nodeproc"
 )
 
 var full = flag.Bool("full", false, "run 100,000 instances, with the default lease")
@@ -37,30 +35,27 @@ type cluster struct {
 	client     *sundial.Client
 	operator   *sundial.Scheduler
 
-	pipe, log *os.File
-	nodes     map[string]*exec.Cmd // those that are alive
-	started   int
-
-	mu      sync.Mutex
-	reports []report
+	nodes   *nodeproc.Group[report]
+	started int
 }
 
 func newCluster(t testing.TB, config nodeConfig) *cluster {
-	c := &cluster{TB: t, config: config, nodes: map[string]*exec.Cmd{}}
+	c := &cluster{TB: t, config: config}
+	c.store, c.connection = config.Store.OpenFor(t)
 	var err error
-	c.store, c.connection, err = config.Store.open()
-	c.check(err)
 	c.client, err = sundial.NewClient(config.App, c.store)
 	c.check(err)
 	c.operator, err = sundial.New(sundial.Config{App: config.App, Store: c.store}, nil)
 	c.check(err)
-	c.log, err = os.Create(filepath.Join(t.TempDir(), "nodes.log"))
+	log, err := os.Create(filepath.Join(t.TempDir(), "nodes.log"))
 	c.check(err)
-	var reports *os.File
-	reports, c.pipe, err = os.Pipe()
-	c.check(err)
-	go c.read(reports)
-	t.Cleanup(c.close)
+	t.Cleanup(func() {
+		if text, _ := os.ReadFile(log.Name()); c.Failed() || *full {
+			c.Logf("the nodes logged %d bytes, ending:\n%s", len(text), text[max(0, len(text)-2000):])
+		}
+		_ = log.Close()
+	})
+	c.nodes = nodeproc.NewGroup[report](t, log)
 	return c
 }
 
@@ -71,48 +66,16 @@ func (c *cluster) check(err error) {
 	}
 }
 
-func (c *cluster) read(pipe *os.File) {
-	defer pipe.Close()
-	for decoder := json.NewDecoder(pipe); ; {
-		var r report
-		if decoder.Decode(&r) != nil {
-			return
-		}
-		c.mu.Lock()
-		c.reports = append(c.reports, r)
-		c.mu.Unlock()
-	}
-}
-
 // seen returns the reports so far. The caller must not change them.
-func (c *cluster) seen() []report {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.reports
-}
+func (c *cluster) seen() []report { return c.nodes.Events() }
 
-func (c *cluster) close() {
-	for name := range c.nodes {
-		c.kill(name)
-	}
-	if text, _ := os.ReadFile(c.log.Name()); c.Failed() || *full {
-		c.Logf("the nodes logged %d bytes, ending:\n%s", len(text), text[max(0, len(text)-2000):])
-	}
-	_, _, _ = c.pipe.Close(), c.log.Close(), c.connection.Close()
-}
+func (c *cluster) alive(name string) bool { return slices.Contains(c.nodes.Live(), name) }
 
 func (c *cluster) start() (name string) {
 	c.started++
 	config := c.config
 	config.Name = fmt.Sprint("node", c.started)
-	encoded, err := json.Marshal(config)
-	c.check(err)
-	node := exec.Command(os.Args[0])
-	node.Env, node.Stdout, node.Stderr = append(os.Environ(), asNode+"="+string(encoded)), c.pipe, c.log
-	_, err = node.StdinPipe()
-	c.check(err)
-	c.check(node.Start())
-	c.nodes[config.Name] = node
+	c.nodes.Start(config.Name, config)
 	return config.Name
 }
 
@@ -123,17 +86,8 @@ func (c *cluster) startAll(count int) {
 	}
 	c.await("the nodes to join", func() bool {
 		status, err := c.operator.Cluster(c.Context())
-		return err == nil && len(slices.DeleteFunc(status.Nodes, func(n sundial.NodeStatus) bool { return c.nodes[n.Name] == nil })) == len(c.nodes)
+		return err == nil && len(slices.DeleteFunc(status.Nodes, func(n sundial.NodeStatus) bool { return !c.alive(n.Name) })) == len(c.nodes.Live())
 	})
-}
-
-func (c *cluster) kill(name string) {
-	node := c.nodes[name]
-	delete(c.nodes, name)
-	_ = node.Process.Kill() // Wait tells if it had ended
-	if _ = node.Wait(); node.ProcessState.Exited() {
-		c.Errorf("%s had ended by itself: %v", name, node.ProcessState)
-	}
 }
 
 // await polls, and spends at most a fifth of its time on that.

@@ -1,7 +1,7 @@
 // Package instancetest holds no code, only tests: they run the instances of per= tasks on real
 // processes and real servers. Only rules_test.go uses fake time.
 //
-// A node is the test binary, executed again. The nodes report each start on one pipe, and the test
+// The nodes come from package nodeproc. They report each start on one pipe, and the test
 // reports there each Unschedule that has returned, which puts them in order with no help from a clock.
 //
 // The full size has 100,000 instances and the default lease. It takes over five minutes for each

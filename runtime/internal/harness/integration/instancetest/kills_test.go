@@ -79,8 +79,8 @@ func (k *killTest) disturb(wantKills int) (kills int) {
 			remove, move = append(remove, n+1, n+farAhead+3), append(move, n+2, n+farAhead+4)
 			// The kills take turns between the tasks.
 			due := kills < wantKills && n > (kills+1)*k.count/(wantKills+2) && taskOf(n) == taskOf(kills*groupSize)
-			if (due || n == victim && start.Attempt == 1) && k.nodes[start.Node] != nil {
-				k.kill(start.Node)
+			if (due || n == victim && start.Attempt == 1) && k.alive(start.Node) {
+				k.nodes.Kill(start.Node)
 				k.start()
 				kills++
 			}
@@ -117,7 +117,7 @@ func (k *killTest) edit(numbers []int, remove bool) {
 			err := task.Unschedule(k.Context(), k.client, ids...)
 			for _, id := range ids {
 				if err == nil {
-					err = report{Task: task.Task, ID: id}.send(k.pipe)
+					k.nodes.Report(report{Task: task.Task, ID: id})
 				}
 			}
 			return err
@@ -146,7 +146,7 @@ func (k *killTest) countsAre(good func(*sundial.InstanceCounts) bool) bool {
 // held reports whether an instance waits out the five minutes after which a dead node's run is recorded
 // as lost. Only the full size waits for that.
 func (k *killTest) held(status sundial.InstanceStatus) bool {
-	return !*full && taskOf(numberOf(status.ID)) == once && status.State == sundial.InstanceRunning && k.nodes[status.Open[0].Node] == nil
+	return !*full && taskOf(numberOf(status.ID)) == once && status.State == sundial.InstanceRunning && !k.alive(status.Open[0].Node)
 }
 
 // settle returns every instance, by id, once nothing more will happen to any.
@@ -173,7 +173,7 @@ func (k *killTest) settle() (statuses map[string]sundial.InstanceStatus) {
 		}
 		return true
 	})
-	k.check(report{ID: "end"}.send(k.pipe)) // all starts come before this
+	k.nodes.Report(report{ID: "end"}) // all starts come before this
 	k.awaitStart("end")
 	return statuses
 }

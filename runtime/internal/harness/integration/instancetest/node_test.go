@@ -4,9 +4,6 @@ package instancetest
 
 import (
 	"context"
-	"encoding/json"
-	"io"
-	"log"
 	"log/slog"
 	"os"
 	"sync/atomic"
@@ -14,14 +11,12 @@ import (
 	"time"
 
 	sundial "github.com/sundial-cron/sundial/runtime"
+	"github.com/sundial-cron/sundial/runtime/internal/harness/integration/nodeproc"
 )
-
-// asNode holds a nodeConfig when the test binary is to be a node.
-const asNode = "INSTANCETEST_NODE"
 
 type nodeConfig struct {
 	App, Name string
-	Store     endpoint
+	Store     nodeproc.Endpoint
 	Lease     time.Duration
 	Parallel  int
 }
@@ -49,26 +44,10 @@ type report struct {
 	Running             int64 // the task's runs on that node, with this one
 }
 
-func (r report) send(pipe *os.File) error { return json.NewEncoder(pipe).Encode(r) } // one short write, which a pipe keeps whole
+func TestMain(m *testing.M) { nodeproc.Main(m, runNode) }
 
-func TestMain(m *testing.M) {
-	if config := os.Getenv(asNode); config == "" {
-		m.Run()
-	} else if err := runNode(config); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func runNode(encoded string) error {
-	var config nodeConfig
-	if err := json.Unmarshal([]byte(encoded), &config); err != nil {
-		return err
-	}
-	go func() { // it must not outlive the test
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		os.Exit(0)
-	}()
-	store, _, err := config.Store.open()
+func runNode(ctx context.Context, config nodeConfig) error {
+	store, _, err := config.Store.Open()
 	if err != nil {
 		return err
 	}
@@ -82,7 +61,7 @@ func runNode(encoded string) error {
 	if err != nil {
 		return err
 	}
-	return scheduler.Run(context.Background())
+	return scheduler.Run(ctx)
 }
 
 func reportAndWork() func(context.Context) error {
@@ -90,12 +69,12 @@ func reportAndWork() func(context.Context) error {
 	return sundial.AdaptArgs(func(ctx context.Context, w work) error {
 		count, run := running.Add(1), sundial.RunFrom(ctx)
 		defer running.Add(-1)
-		err := report{run.Task, run.Instance, run.Node, run.Key, run.ScheduledAt, time.Now(), run.Attempt, count}.send(os.Stdout)
+		nodeproc.Report(report{run.Task, run.Instance, run.Node, run.Key, run.ScheduledAt, time.Now(), run.Attempt, count})
 		if w.Hang && run.Attempt == 1 {
 			<-ctx.Done()
 			return context.Cause(ctx)
 		}
 		time.Sleep(w.Sleep)
-		return err
+		return nil
 	})
 }
