@@ -24,7 +24,7 @@ type dialect struct {
 	inspectTx   func(*session) error // the same for a caller's transaction
 
 	// A read in a transaction must see the latest commit, also where the server would answer from a snapshot.
-	byPrimaryKey, forUpdate string
+	byPrimaryKey, forUpdate, forShare string
 
 	// The server ends a transaction whose client is silent for {seconds},
 	// so that a frozen node does not keep its rows locked.
@@ -81,6 +81,7 @@ var mysql = dialect{
 	limit:        "?",
 	byPrimaryKey: " FORCE INDEX (PRIMARY)",
 	forUpdate:    " FOR UPDATE",
+	forShare:     " LOCK IN SHARE MODE",
 	begin:        "SET @sundial_wait = @@SESSION.wait_timeout, SESSION wait_timeout = {seconds}, SESSION autocommit = 0",
 	commit:       mysqlCommit,
 	rollback:     []string{"ROLLBACK", mysqlCommit},
@@ -110,6 +111,7 @@ var postgres = dialect{
 	position:    "POSITION(%[2]s IN %[1]s)",
 	isReplica:   "pg_is_in_recovery()",
 	asBytes:     "%s",
+	forShare:    " FOR SHARE",
 	inspect:     inspectPostgres,
 	inspectTx:   inspectPostgresTx,
 	hasArrays:   true,

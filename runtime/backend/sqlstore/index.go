@@ -43,7 +43,14 @@ func (s *store) SwapIndexed(ctx context.Context, app string, writes []backend.Wr
 		return nil, nil
 	}
 	if s.tx != nil || s.dialect.singleWriter {
-		return doIndexed(ctx, s, func(c *session) ([]backend.Result, error) { return c.swap(indexed, app, writes) })
+		return doIndexed(ctx, s, func(c *session) ([]backend.Result, error) {
+			if s.tx != nil {
+				if err := s.tx.holdSeal(c, app); err != nil {
+					return nil, err
+				}
+			}
+			return c.swap(indexed, app, writes)
+		})
 	}
 	if !s.dialect.hasArrays {
 		return s.swapAroundLocks(ctx, app, writes)

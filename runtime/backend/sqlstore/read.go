@@ -117,7 +117,7 @@ func (s *store) Keys(ctx context.Context, app string) ([]string, error) {
 	return do(ctx, s, s.records, func(c *session) (keys []string, err error) {
 		var id string
 		err = c.query(row{&id}, func() { keys = append(keys, id[len(first):]) },
-			"SELECT id FROM sundial_records WHERE id >= ? AND id < ?", first, beyond)
+			"SELECT id FROM sundial_records WHERE id >= ? AND id < ? AND version <> 0", first, beyond)
 		return keys, err
 	})
 }

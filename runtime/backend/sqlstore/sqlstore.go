@@ -33,6 +33,7 @@ type Store interface {
 	//
 	// An instance that tx has changed or read may not start until tx ends. Records that are not
 	// indexed, which all nodes need, are written outside tx where the database allows it.
+	// A move to another store waits for tx, once that has changed an instance.
 	InTx(tx *sql.Tx) backend.Store
 
 	// Schema returns the SQL script that creates the store's tables, for applications that
@@ -67,6 +68,7 @@ type store struct {
 	confReady  atomic.Bool   // the same for task_conf
 	indexReady atomic.Bool   // the same for sundial_indexed
 	readyInTx  atomic.Bool   // the same for all tables, as a caller's transaction found them
+	sealRows   sync.Map      // the ids of those that are known to exist; see seal.go
 	tx         *callerTx     // if set, every call goes through it
 	writer     chan struct{} // orders this store's calls where the database has a single writer
 

@@ -3,9 +3,9 @@ package membership
 import (
 	"context"
 
+	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/internal/health"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
-	"github.com/sundial-cron/sundial/runtime/internal/storage"
 	"github.com/sundial-cron/sundial/runtime/internal/wait"
 )
 
@@ -36,5 +36,5 @@ func (m *Member) standByForMove(move policy.StoreMove) {
 		m.StandBy("standing by until a node with Config.MoveFrom has moved the app into this store")
 		return
 	}
-	m.env.Health.Set(health.Moved, storage.ErrMoved)
+	m.env.Health.Set(health.Moved, backend.ErrMoved)
 }

@@ -65,13 +65,13 @@ func (m *mover) exportConf(ctx context.Context) error {
 	return taskconf.Mirror{Store: m.to, Catalog: m.catalog}.ExportAll(ctx, pulse.Conf, clock.At(pulse.Now))
 }
 
-// copyRecords copies every record but the app's own, with its history.
+// copyRecords copies every record but the app's own and the seal, with its history.
 func (m *mover) copyRecords(ctx context.Context) error {
 	keys, err := m.from.Keys(ctx)
 	if err != nil {
 		return inOld(err)
 	}
-	keys = slices.DeleteFunc(keys, func(key string) bool { return key == storage.AppKey })
+	keys = slices.DeleteFunc(keys, func(key string) bool { return key == storage.AppKey || key == backend.SealKey })
 	for page := range slices.Chunk(keys, pageSize) {
 		if err := m.copyPage(ctx, m.from.Table(), m.to.Table(), page); err != nil {
 			return err

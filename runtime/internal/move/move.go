@@ -5,7 +5,7 @@
 //
 //  1. The new store is marked Arriving, which keeps nodes and edits out of it.
 //  2. The old store is Closed. Its nodes drain, as in a shutdown, and leave.
-//  3. The old store is Sealed against edits, and copied.
+//  3. The old store is Sealed against edits and, once open transactions have ended, copied.
 //  4. The old store is marked Departed, and the new one Arrived.
 package move
 

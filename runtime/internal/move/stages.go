@@ -2,6 +2,7 @@ package move
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/sundial-cron/sundial/runtime/backend"
@@ -80,7 +81,13 @@ func (m *mover) seal(ctx context.Context) error {
 		if time.Since(sealed) < storage.EditGrace {
 			return "edits that are under way", nil
 		}
-		return "", nil
+		// A conflict says that it was written before.
+		_, err := m.from.SwapOne(ctx, backend.Write{Key: backend.SealKey, New: storage.NewVersion(), Value: []byte(backend.SealKey)})
+		if errors.Is(err, context.DeadlineExceeded) {
+			_, err = m.oldNow(ctx) // or is it the store that does not answer?
+			return "a transaction that has scheduled instances in the old store to end", err
+		}
+		return "", inOld(err)
 	})
 }
 

@@ -16,14 +16,11 @@ import (
 // EditGrace is how long a move waits, once it refuses edits, for those that are under way.
 const EditGrace = 2 * time.Second
 
-// ErrMoved says that the app no longer lives in this store.
-var ErrMoved = refusal.Busy("the app has moved, or is moving, from this store to another: use the new one")
-
 // Usable returns an error if the app's record shows that what is read here is not the app's state, and edits would be lost.
 func (a App) Usable(app *policy.App) error {
 	switch stage := app.Move.Stage; {
 	case stage == policy.Sealed || stage == policy.Departed:
-		return ErrMoved
+		return backend.ErrMoved
 	case stage == policy.Arriving || a.MovingIn && app.NeverJoined():
 		return refusal.Busy("the app is still being moved into this store: try again in a moment")
 	}

@@ -36,12 +36,16 @@ type app struct {
 func newApp(t *testing.T, name string, lease time.Duration) *app {
 	a := &app{t: t}
 	a.config = sundial.Config{App: name, Lease: lease, Zone: time.UTC, Logger: slog.New(slog.NewTextHandler(a, nil))}
-	a.tasks = []sundial.Task{
-		{Name: "tick", Cron: everySecond, Func: a.note},
-		{Name: "paused", Cron: everySecond, Func: a.note},
-		{Name: "orders", Per: "order", Func: a.note},
-	}
+	a.tasks = tasksOf(a.note)
 	return a
+}
+
+func tasksOf(work func(context.Context) error) []sundial.Task {
+	return []sundial.Task{
+		{Name: "tick", Cron: everySecond, Func: work},
+		{Name: "paused", Cron: everySecond, Func: work},
+		{Name: "orders", Per: "order", Func: work},
+	}
 }
 
 func (a *app) Write(line []byte) (int, error) {

@@ -225,6 +225,49 @@ func TestARunOnASilentNodeIsWaitedFor(t *testing.T) {
 	}
 }
 
+func TestTheOldMutexesAreLookedForInTheOldLocker(t *testing.T) {
+	type storeAlone struct {
+		backend.Store
+		backend.Index
+	}
+	for name, test := range map[string]struct {
+		configure func(config *sundial.Config, oldLocker backend.Locker)
+		waits     bool
+	}{
+		"MoveFromLocker": {func(c *sundial.Config, old backend.Locker) { c.MoveFromLocker = old }, true},
+		"Locker, if the old store has no mutexes": {func(c *sundial.Config, old backend.Locker) {
+			c.Locker, c.MoveFrom = old, storeAlone{c.MoveFrom, c.MoveFrom.(backend.Index)}
+		}, true},
+		"otherwise the old store, where they are not": {func(c *sundial.Config, old backend.Locker) { c.Locker = old }, false},
+	} {
+		onFakeTime(t, func(t *testing.T, s scene) {
+			// A run that would be rerun has no reservation, so only its mutex shows that it is still going.
+			s.tasks = append(s.tasks, sundial.Task{Name: "long", Cron: "5 0 0 * * *", Recover: sundial.RecoverRerun, Func: func(ctx context.Context) error {
+				if sundial.RunFrom(ctx).Attempt == 1 {
+					time.Sleep(2 * time.Minute)
+				}
+				return nil
+			}})
+			link, locks := s.from.Connect(), faulty.NewServer("shop")
+			s.config.Locker = locks.Connect()
+			s.runOld(link)
+			link.Set(faulty.Cut)
+
+			s.config.Locker, s.config.MoveFrom = nil, s.from.Connect()
+			test.configure(&s.config, locks.Connect())
+			s.start("new", s.to.Connect(), s.config.MoveFrom)
+			advance(100 * time.Second)
+			if waited := len(s.ran("tick", "new")) == 0; waited != test.waits || waited != s.logged("whose mutex is still held") {
+				t.Errorf("%s: waited = %v", name, waited)
+			}
+			advance(time.Minute)
+			if len(s.ran("tick", "new")) == 0 {
+				t.Errorf("%s: the move did not follow the end of the run", name)
+			}
+		})
+	}
+}
+
 func TestEditsThatWouldBeLostAreRefused(t *testing.T) {
 	onFakeTime(t, func(t *testing.T, s scene) {
 		old := s.runOld(s.from.Connect())

@@ -3,56 +3,68 @@
 package movetest
 
 import (
-	"database/sql"
+	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	_ "github.com/go-sql-driver/mysql"
-	_ "github.com/jackc/pgx/v5/stdlib"
-
 	sundial "github.com/sundial-cron/sundial/runtime"
 	"github.com/sundial-cron/sundial/runtime/backend"
-	"github.com/sundial-cron/sundial/runtime/backend/redisstore"
-	"github.com/sundial-cron/sundial/runtime/backend/sqlstore"
 	"github.com/sundial-cron/sundial/runtime/backend/testserver"
+	"github.com/sundial-cron/sundial/runtime/internal/harness/integration/nodeproc"
 )
 
-type server struct {
-	*testserver.Server
-	driver string
+// A copier is a node in a process of its own, which is killed during its copy.
+type copier struct {
+	App      string
+	Lease    time.Duration
+	From, To nodeproc.Endpoint
 }
 
-// open connects at addr, which is the server's own or a proxy's.
-func (s server) open(t *testing.T, addr string) backend.Store {
-	if s.driver == "redis" {
-		client, err := redisstore.NewClient("redis://" + addr)
-		check(t, err)
-		t.Cleanup(func() { _ = client.Close() })
-		return redisstore.New(client)
+func TestMain(m *testing.M) { nodeproc.Main(m, runCopier) }
+
+// runCopier reports when it begins its second write of instances. It never makes a third, so it cannot finish before it is killed.
+func runCopier(ctx context.Context, c copier) error {
+	from, _, fromErr := c.From.Open()
+	to, _, toErr := c.To.Open()
+	if err := errors.Join(fromErr, toErr); err != nil {
+		return err
 	}
-	db, err := sql.Open(s.driver, s.DSNVia(addr))
-	check(t, err)
-	t.Cleanup(func() { _ = db.Close() })
-	if s.driver == "mysql" {
-		return sqlstore.MySQL(db)
+	var writes atomic.Int32
+	store := tap(to, func() {
+		if n := writes.Add(1); n == 2 {
+			nodeproc.Report(time.Now())
+		} else if n > 2 {
+			<-ctx.Done()
+		}
+	})
+	config := sundial.Config{App: c.App, Node: "copier", Store: store, MoveFrom: from, Lease: c.Lease, Zone: time.UTC}
+	s, err := sundial.New(config, tasksOf(func(context.Context) error { panic("the copier has joined") }))
+	if err != nil {
+		return err
 	}
-	return sqlstore.Postgres(db)
+	return s.Run(ctx)
 }
 
 func TestBetweenEachPairOfServers(t *testing.T) {
 	t.Parallel()
-	servers := []server{
-		{testserver.For(t, testserver.Redis), "redis"},
-		{testserver.For(t, testserver.MariaDB, "--innodb-flush-log-at-trx-commit=2"), "mysql"},
-		{testserver.For(t, testserver.Postgres, "-c", "fsync=off"), "pgx"},
+	servers := []nodeproc.Endpoint{
+		nodeproc.Serve(t, testserver.Redis),
+		nodeproc.Serve(t, testserver.MariaDB, "--innodb-flush-log-at-trx-commit=2"),
+		nodeproc.Serve(t, testserver.Postgres, "-c", "fsync=off"),
 	}
 	var pairs sync.WaitGroup // they mostly wait, so all run at once whatever -parallel says
 	for _, from := range servers {
+		if name := from.Driver + "-transactions"; from.Driver != "redis" {
+			pairs.Go(func() {
+				t.Run(name, func(t *testing.T) { moveUnderTransactions(newApp(t, name, 4*time.Second), from, servers[0]) })
+			})
+		}
 		for _, to := range servers {
-			if name := from.driver + "-to-" + to.driver; from != to {
+			if name := from.Driver + "-to-" + to.Driver; from != to {
 				pairs.Go(func() { t.Run(name, func(t *testing.T) { moveWithACrash(newApp(t, name, 4*time.Second), from, to) }) })
 			}
 		}
@@ -60,12 +72,13 @@ func TestBetweenEachPairOfServers(t *testing.T) {
 	pairs.Wait()
 }
 
-func moveWithACrash(a *app, from, to server) {
+func moveWithACrash(a *app, from, to nodeproc.Endpoint) {
 	const waiting = 1200
 	t, ctx := a.t, a.t.Context()
 	a.config.HistoryCount = 1000
 	a.tasks = append(a.tasks, sundial.Task{Name: "queue", Cron: everySecond, Catchup: "all", Overlap: "queue", Func: a.note})
-	oldStore, newStore := from.open(t, from.Addr), to.open(t, to.Addr)
+	oldStore, _ := from.OpenFor(t)
+	newStore, _ := to.OpenFor(t)
 
 	operator := a.scheduler("operator", oldStore, nil)
 	check(t, operator.Pause(ctx, "paused", 0, sundial.Edit{}))
@@ -77,21 +90,14 @@ func moveWithACrash(a *app, from, to server) {
 	})
 	check(t, a.book(oldStore, "soon", 1, time.Now().Add(3*time.Second)))
 
-	// The first new node loses both connections for good, with some of the instances copied.
-	fromProxy, toProxy := testserver.ProxyFor(t, from.Addr), testserver.ProxyFor(t, to.Addr)
-	var writes atomic.Int32
-	victim := a.start("victim", tap(to.open(t, toProxy.Addr), func() {
-		if writes.Add(1) == 2 {
-			fromProxy.Cut()
-			toProxy.Cut()
-		}
-	}), from.open(t, fromProxy.Addr))
-	a.await("the crash", func() bool { return writes.Load() >= 2 })
+	// The first new node is killed with some of the instances copied.
+	processes := nodeproc.NewGroup[time.Time](t, a)
+	processes.Start("copier", copier{a.config.App, a.config.Lease, from, to})
+	a.await("the copy to be half done", func() bool { return len(processes.Events()) > 0 })
+	processes.Kill("copier")
 	crashed := time.Now()
-	victim.stop()
-	copied, err := newStore.(backend.Index).IndexedKeys(ctx, a.config.App, "", "", backend.MaxBatch)
-	if len(copied) == 0 || len(copied) == backend.MaxBatch {
-		t.Fatalf("%d instances were copied before the crash: %v", len(copied), err)
+	if copied := countKeys(a, newStore); copied == 0 || copied >= waiting {
+		t.Fatalf("%d instances were copied before the crash", copied)
 	}
 
 	survivor := a.start("new1", newStore, oldStore)
@@ -120,4 +126,15 @@ func moveWithACrash(a *app, from, to server) {
 		}
 	}
 	expectError(t, old[0].Resume(ctx, "paused", sundial.Edit{}), "use the new one")
+}
+
+// countKeys counts the instances in a store, even one that refuses clients.
+func countKeys(a *app, store backend.Store) (n int) {
+	for after := ""; ; {
+		keys, err := store.(backend.Index).IndexedKeys(a.t.Context(), a.config.App, "", after, backend.MaxBatch)
+		if check(a.t, err); len(keys) == 0 {
+			return n
+		}
+		n, after = n+len(keys), keys[len(keys)-1]
+	}
 }
