@@ -12,8 +12,11 @@ import (
 	"time"
 
 	sundial "github.com/sundial-cron/sundial/runtime"
+	"github.com/sundial-cron/sundial/runtime/backend"
 	"github.com/sundial-cron/sundial/runtime/backend/memstore"
 	"github.com/sundial-cron/sundial/runtime/internal/harness/faulty"
+	"github.com/sundial-cron/sundial/runtime/internal/policy"
+	"github.com/sundial-cron/sundial/runtime/internal/storage"
 	"github.com/sundial-cron/sundial/runtime/sundialtest"
 )
 
@@ -400,6 +403,56 @@ func TestRunOnceAloneKeepsABoundedRecord(t *testing.T) {
 		missed := slices.DeleteFunc(history, func(r sundial.Record) bool { return r.Outcome != sundial.Missed })
 		if len(s.seen()) != 1009 || len(missed) != 1 || missed[0].Count != 1 {
 			t.Errorf("%d calls; missed %+v; %v", len(s.seen()), missed, err)
+		}
+	})
+}
+
+func TestRunOnceBesideAnOwnerThatKeepsItsMutex(t *testing.T) {
+	var s spy
+	simulate(t, s.on(sundial.Task{Name: "a", Cron: everySecond, Func: onNodes(working(300*time.Millisecond), working(20*time.Second))}), func(t *testing.T, c cluster) {
+		c.until(5 * time.Second)
+		c.must(c.RunOnce("a", minute(-1)))
+		c.until(time.Minute + 500*time.Millisecond)
+		for n, call := range slices.DeleteFunc(s.seen(), func(c call) bool { return c.Node == "once" })[:25] {
+			if !call.ScheduledAt.Equal(origin.Add(time.Duration(n+1) * time.Second)) {
+				t.Fatalf("a tick that fell due meanwhile was lost before %v", call.ScheduledAt)
+			}
+		}
+		s.expectSafe(t)
+	})
+}
+
+func TestRunOnceThroughALossOfData(t *testing.T) {
+	var s spy
+	tasks := []sundial.Task{{Name: "a", Cron: "@yearly", Func: working(time.Minute)}}
+	simulate(t, s.on(tasks...), func(t *testing.T, c cluster) {
+		j := c.startJob("job", tasks, "a", origin)
+		c.Advance(5 * time.Second)
+		c.WipeStore()
+		c.must(<-j.result)
+		c.must(c.RunOnce("a", origin))
+		s.expectCallers(t, "a", "0@job")
+	})
+}
+
+func TestRunOnceLeavesAloneAStoreThatItCannotUse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		link := faulty.NewServer("shop").Connect()
+		config, tasks := sundial.Config{App: "shop", Store: link}, []sundial.Task{{Name: "a", Func: lockedLedger}}
+		store := storage.New(link, "shop", time.Second)
+		_, err := store.EditApp(t.Context(), func(app *policy.App, _ *backend.Write) error {
+			app.Builds = map[string]policy.Millis{"of format 1": 1}
+			return nil
+		})
+		if err := errors.Join(err, sundial.RunOnce(t.Context(), config, tasks, "a", origin)); !errors.Is(err, sundial.ErrBusy) {
+			t.Errorf("on an older release's data: %v", err)
+		}
+		if app, err := store.ReadApp(t.Context()); err != nil || app.Format == backend.Format {
+			t.Errorf("format %d, %v", app.Format, err)
+		}
+		link.Set(faulty.Cut)
+		if err := sundial.RunOnce(t.Context(), config, tasks, "a", origin); err == nil || errors.Is(err, errLedger) || errors.Is(err, sundial.ErrBusy) {
+			t.Errorf("with the store down: %v", err)
 		}
 	})
 }

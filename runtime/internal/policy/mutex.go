@@ -41,7 +41,7 @@ func (d *decision) mayKeepMutexes() bool {
 // keepMutex decides whether the node keeps the mutex of an attempt that has ended.
 func (d *decision) keepMutex(ended *Record) {
 	switch {
-	case !d.mayKeepMutexes():
+	case !d.mayKeepMutexes() || d.Once != nil:
 	case ended.Mutex != "":
 		d.KeepMutex = true
 	case d.PerID == "" && d.NextTick != 0 && d.NextTick-d.now <= d.Lease/3:
