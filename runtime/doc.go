@@ -19,7 +19,7 @@
 // keeps a tick from starting twice. A run's context is cancelled before another attempt can start,
 // and every tick ends in a [Record]. The file internal/runner/tick.go holds this path from top to bottom.
 //
-// For schedules that the program makes, such as one for each order, see [Handle].
+// For schedules that the program makes, such as one for each order, see [Handle]. To run one tick from a Job, see [RunOnce].
 //
 // # Operating
 //
