@@ -54,12 +54,12 @@ type job struct {
 	result chan error
 }
 
-func (c cluster) startJob(name string, tasks []sundial.Task, task string, tick time.Time, options ...sundial.OnceOption) job {
+func (c cluster) startJob(name string, tasks []sundial.Task, task string, tick time.Time) job {
 	j := job{link: c.links["operator"].Server.Connect(), result: make(chan error, 1)}
 	config := sundial.Config{App: "test", Node: name, Store: j.link, Zone: time.UTC, HistoryCount: 2, Logger: slog.New(slog.DiscardHandler)}
 	ctx, cancel := context.WithCancel(c.t.Context())
 	j.cancel = cancel
-	go func() { j.result <- sundial.RunOnce(ctx, config, tasks, task, tick, options...) }()
+	go func() { j.result <- sundial.RunOnce(ctx, config, tasks, task, tick) }()
 	synctest.Wait()
 	return j
 }
