@@ -392,17 +392,38 @@ func TestRunOnceAloneKeepsABoundedRecord(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for n := range 1010 {
-			if time.Sleep(time.Second); n != 3 {
-				if err := scheduler.RunOnce(t.Context(), "a", time.Time{}); err != nil {
-					t.Fatal(err)
-				}
+		runLatest := func() {
+			if err := scheduler.RunOnce(t.Context(), "a", time.Time{}); err != nil {
+				t.Fatal(err)
 			}
+		}
+		// taken makes it look as if Jobs had run that many ticks after the first, but for the fourth. It returns how many are noted.
+		taken := func(count int) (noted int) {
+			err := storage.New(config.Store, "shop", time.Second).EditTask(t.Context(), "a", func(state *policy.State, _ error, _ *backend.Write) error {
+				for n := range count {
+					if tick := state.Shared.Cursor + policy.Millis(n+1)*1000; n != 3 {
+						state.Shared.Taken = append(state.Shared.Taken, policy.Taken{Tick: tick, At: tick})
+					}
+				}
+				noted = len(state.Shared.Taken)
+				return nil
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return noted
+		}
+		runLatest()
+		taken(1000)
+		time.Sleep(1000 * time.Second)
+		for range 10 {
+			time.Sleep(time.Second)
+			runLatest()
 		}
 		history, err := scheduler.History(t.Context(), "a")
 		missed := slices.DeleteFunc(history, func(r sundial.Record) bool { return r.Outcome != sundial.Missed })
-		if len(s.seen()) != 1009 || len(missed) != 1 || missed[0].Count != 1 {
-			t.Errorf("%d calls; missed %+v; %v", len(s.seen()), missed, err)
+		if len(s.seen()) != 11 || taken(0) != 1000 || len(missed) != 1 || missed[0].Count != 1 {
+			t.Errorf("%d calls; %d ticks noted; missed %+v; %v", len(s.seen()), taken(0), missed, err)
 		}
 	})
 }
