@@ -87,7 +87,8 @@ func (c *session) swapLocked(t table, app string, writes []backend.Write) ([]bac
 	}
 	results := make([]backend.Result, len(writes))
 	return results, c.transact(size, func() error {
-		if err := c.lockForWrites(t, app, ids, writes); err != nil {
+		inserted, err := c.lockForWrites(t, app, ids, writes)
+		if err != nil {
 			return err
 		}
 		var version storedVersion
@@ -98,7 +99,9 @@ func (c *session) swapLocked(t table, app string, writes []backend.Write) ([]bac
 		todo := changes{table: t}
 		var conflicts []string
 		for i, w := range writes {
-			if results[i].Conflict = !todo.add(ids[i], app, w, int64(versions[i])); results[i].Conflict {
+			if versions[i] == 0 && !inserted { // it is not locked, so another node may be creating it
+				results[i].Conflict = w.New != 0
+			} else if results[i].Conflict = !todo.add(ids[i], app, w, int64(versions[i])); results[i].Conflict && versions[i] != 0 {
 				conflicts = append(conflicts, ids[i])
 			}
 		}
@@ -107,7 +110,7 @@ func (c *session) swapLocked(t table, app string, writes []backend.Write) ([]bac
 			return err
 		}
 		for i := range results {
-			if results[i].Conflict {
+			if results[i].Conflict && versions[i] != 0 {
 				results[i].Current, current = current[0], current[1:]
 			}
 		}
@@ -115,13 +118,13 @@ func (c *session) swapLocked(t table, app string, writes []backend.Write) ([]bac
 	})
 }
 
-// lockForWrites takes the locks that the read of the versions cannot.
-func (c *session) lockForWrites(t table, app string, ids []string, writes []backend.Write) error {
+// lockForWrites takes the locks that the read of the versions cannot. It reports whether it inserted the missing rows.
+func (c *session) lockForWrites(t table, app string, ids []string, writes []backend.Write) (inserted bool, err error) {
 	hasEvent := slices.ContainsFunc(writes, func(w backend.Write) bool { return len(w.Event) > 0 })
 	creates := slices.ContainsFunc(writes, func(w backend.Write) bool { return w.Old == 0 })
 	// In MySQL, that read locks a gap where a row has gone, and a caller's transaction would keep it locked for long.
 	if c.readLocks && !creates && !hasEvent && !c.inCallerTx {
-		return nil
+		return false, nil
 	}
 	locked := make([]row, len(writes))
 	for i, w := range writes {
@@ -139,9 +142,9 @@ func (c *session) lockForWrites(t table, app string, ids []string, writes []back
 		locked, appRow = append(locked, appRow...), nil
 	}
 	if err := c.lockRows(t, locked); err != nil {
-		return err
+		return false, err
 	}
-	return c.lockRows(records, appRow)
+	return true, c.lockRows(records, appRow)
 }
 
 // lockRows takes every lock that another node may want, in key order, so nodes cannot deadlock.

@@ -175,3 +175,24 @@ func TestUnfitDatabasesAreRefused(t *testing.T) {
 	_, err := s.Swap(t.Context(), app, []backend.Write{{Key: "large", New: 1, Value: make([]byte, 2<<20)}})
 	wantError(t, err, "max_allowed_packet of 1048576")
 }
+
+// At read committed, MySQL does not lock a row that is missing.
+func TestSwapOfAMissingRecordLeavesANewOneAlone(t *testing.T) {
+	t.Parallel()
+	d := goSQLDriver.with("?tx_isolation='READ-COMMITTED'").fresh(t)
+	other := d.store()
+	beat(t, other)
+	d.connect = rewriting("mysql", func(statement string) []string {
+		if strings.Contains(statement, "autocommit = 1") { // the commit, and the writes that travel with it
+			if _, err := other.Swap(t.Context(), app, []backend.Write{write("job", 0, 3)}); err != nil {
+				t.Error(err)
+			}
+		}
+		return []string{statement}
+	})
+	results, err := d.store().Swap(t.Context(), app, []backend.Write{write("job", 1, 2)})
+	if must(t, err); !results[0].Conflict {
+		t.Error("a write from version 1 was applied to a missing record")
+	}
+	swap(t, other, write("job", 3, 4))
+}

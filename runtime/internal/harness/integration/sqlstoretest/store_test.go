@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -159,7 +160,7 @@ func TestNodesDoNotDeadlock(t *testing.T) {
 			}
 			before := read()
 			together(4, func(node int) { contend(t, d.store(), rand.New(rand.NewPCG(1, uint64(node)))) })
-			together(3, func(node int) { contendInFullBatches(t, d.store(), rand.New(rand.NewPCG(2, uint64(node)))) })
+			together(3, func(node int) { contendInFullBatches(t, d.store(), node == 0) })
 			if n := read() - before; n > 0 {
 				t.Errorf("the server broke %d deadlocks", n)
 			}
@@ -194,11 +195,14 @@ func contend(t *testing.T, s sqlstore.Store, random *rand.Rand) {
 }
 
 // contendInFullBatches creates, changes and deletes more records than one statement may lock.
-func contendInFullBatches(t *testing.T, s backend.Store, random *rand.Rand) {
+func contendInFullBatches(t *testing.T, s backend.Store, reversed bool) {
 	for _, step := range [][2]int64{{0, 1}, {1, 2}, {2, 3}, {3, 4}, {4, 0}} {
 		var writes []backend.Write
-		for _, i := range random.Perm(backend.MaxBatch) {
+		for i := range backend.MaxBatch {
 			writes = append(writes, backend.Write{Key: fmt.Sprint("full", i), Old: step[0], New: step[1], Value: []byte("value")})
+		}
+		if reversed {
+			slices.Reverse(writes)
 		}
 		if _, err := s.Swap(t.Context(), app, writes); err != nil {
 			t.Error(err)
