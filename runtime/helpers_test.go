@@ -41,9 +41,10 @@ func simulate(t *testing.T, tasks func() []sundial.Task, test func(t *testing.T,
 	for _, mode := range []string{"pushed", "polled"} {
 		t.Run(mode, func(t *testing.T) {
 			links := map[string]*faulty.Link{}
-			var firstUse sync.Once
+			var firstUse, journal sync.Once
 			connect := sundialtest.Configure(func(config *sundial.Config) {
 				links[config.Node] = faulty.LinkOf(config.Store)
+				journal.Do(links[config.Node].Server.KeepJournal)
 				if mode == "polled" {
 					config.Store = links[config.Node]
 					firstUse.Do(func() { markUsed(config) })

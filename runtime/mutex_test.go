@@ -13,6 +13,7 @@ import (
 	"github.com/sundial-cron/sundial/runtime/backend/memstore"
 	"github.com/sundial-cron/sundial/runtime/internal/harness/faulty"
 	"github.com/sundial-cron/sundial/runtime/internal/storage"
+	"github.com/sundial-cron/sundial/runtime/sundialtest"
 )
 
 // lockCounter counts the calls that take and free mutexes.
@@ -41,7 +42,7 @@ func mutexIsHeld(ctx context.Context, locker backend.Locker, name string) bool {
 }
 
 func TestAMutexIsKeptOnlyWhileTicksComeOften(t *testing.T) {
-	for every, wantTaken := range map[string]int64{"1s": 1, "5s": 1, "6s": 10} {
+	for every, wantTaken := range map[string]int64{"1s": 1, "3s": 1, "4s": 15} {
 		synctest.Test(t, func(t *testing.T) {
 			store := &lockCounter{Store: memstore.New()}
 			s, stop := start(t, sundial.Config{Store: store}, sundial.Task{Name: "t", Every: every, Func: func(ctx context.Context) error {
@@ -149,5 +150,63 @@ func TestAnInstanceThatTheStoreForgotDoesNotOverlapItself(t *testing.T) {
 		c.until(5 * time.Minute)
 		s.expectRuns(t, "a@1", "a@30")
 		s.expectSafe(t)
+	})
+}
+
+// forget rolls the store back by the writes between two times. No heartbeat falls between them, so nothing shows the loss.
+func (c cluster) forget(from, through time.Duration) {
+	server := c.links[c.Nodes()[0]].Server
+	c.until(from)
+	snapshot := server.Snapshot()
+	c.until(through)
+	server.RollBack(snapshot)
+}
+
+func TestAnInstanceWhoseClaimIsLostDoesNotStartAgainElsewhere(t *testing.T) {
+	var s spy
+	simulate(t, s.on(perOrder(sundial.Task{Func: working(30 * time.Second)})), func(t *testing.T, c cluster) {
+		const due = 5130 * time.Millisecond
+		c.schedule(order{ID: "a", At: origin.Add(due)})
+		c.forget(due-time.Millisecond, due+time.Millisecond)
+		c.until(2 * time.Minute)
+		s.expectRuns(t, "a@5.13")
+	})
+}
+
+func TestALostOutcomeDoesNotWaitForASpareThatStaysInUse(t *testing.T) {
+	var s spy
+	simulate(t, s.on(perOrder(sundial.Task{Retries: 1, Func: working(50 * time.Millisecond)})), func(t *testing.T, c cluster) {
+		const due = 5130 * time.Millisecond
+		c.schedule(order{ID: "a", At: origin.Add(due)})
+		for n := range 160 {
+			c.schedule(order{ID: fmt.Sprint(n), At: origin.Add(time.Duration(n) * 250 * time.Millisecond)})
+		}
+		c.forget(due+49*time.Millisecond, due+51*time.Millisecond)
+		c.until(30 * time.Second)
+		if got, err := orders.Get(t.Context(), c.Client(), "a"); err != nil || got.State == sundial.InstanceRunning {
+			t.Errorf("the instance is %+v, %v", got, err)
+		}
+	}, sundialtest.Nodes(1))
+}
+
+func TestEndingAForgottenRunUnderItsSpareStartsNoOther(t *testing.T) {
+	var s spy
+	lasts := map[time.Time]time.Duration{at(12): 150 * time.Millisecond, at(60): time.Hour}
+	task := sundial.Task{Name: "t", Cron: everySecond, Func: func(ctx context.Context) error {
+		return working(lasts[sundial.RunFrom(ctx).ScheduledAt.UTC()])(ctx)
+	}}
+	simulate(t, s.on(task), func(t *testing.T, c cluster) {
+		c.until(10*time.Second + 100*time.Millisecond)
+		c.Kill(s.seen()[9].Node)
+		c.until(12*time.Second + 100*time.Millisecond)
+		link := c.links[c.RunningOn("t")]
+		underSpare := link.Server.Snapshot()
+		c.until(61 * time.Second)
+		link.Store.Set(faulty.Cut)
+		link.Server.RollBack(underSpare)
+		c.until(2 * time.Minute)
+		if calls := s.seen(); !calls[len(calls)-1].ScheduledAt.Equal(at(60)) {
+			t.Errorf("the tick at %v started beside the long run", calls[len(calls)-1].ScheduledAt)
+		}
 	})
 }

@@ -64,7 +64,7 @@ func (m *Member) campaign(ctx context.Context) *term {
 	}
 	t := &term{member: m, lock: lock}
 	m.leading.Store(int64(m.env.Clock.Now()))
-	t.watchdog.Start(lock, 0, t)
+	t.watchdog.Start(lock, t)
 	m.Poke()
 	m.env.Log.Info("this node now leads")
 	m.env.Hooks.Emit(hooks.Event{Kind: hooks.Leading})

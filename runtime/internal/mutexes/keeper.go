@@ -12,40 +12,40 @@ import (
 	"github.com/sundial-cron/sundial/runtime/backend"
 )
 
-// A Keeper holds mutexes between attempts, so that the next needs no call of the lock server.
-// It frees one that is not used again while at least half of its lease is left. It is safe for concurrent use.
+// A Keeper holds mutexes between attempts, so that the next needs no call of the lock server. It hands out
+// only those that are not yet due for renewal, and frees the others. It is safe for concurrent use.
 type Keeper struct {
 	locker *Locker
 	lease  time.Duration
 	named  atomic.Int64 // how many spares have been given a name
+	closed atomic.Bool
 
 	mu     sync.Mutex
-	own    map[string]backend.Lock
+	own    map[string]holding
 	spares []spare
 	sweep  *time.Timer // nil while it holds none
-	closed bool
 }
 
 type spare struct {
 	name string
-	lock backend.Lock
+	holding
 }
 
 // NewKeeper returns a Keeper that holds nothing.
 func NewKeeper(locker *Locker) *Keeper {
-	return &Keeper{locker: locker, lease: locker.env.Lease.Duration(), own: map[string]backend.Lock{}}
+	return &Keeper{locker: locker, lease: locker.env.Lease.Duration(), own: map[string]holding{}}
 }
 
 // TakeOwn gives h the instance's own mutex, and reports false if that is not kept.
 func (k *Keeper) TakeOwn(h *Held) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	lock := k.own[h.Own]
-	if lock == nil || !k.usable(lock) {
+	kept, ok := k.own[h.Own]
+	if !ok || !k.usable(kept) {
 		return false
 	}
 	delete(k.own, h.Own)
-	h.Hold(k.locker, lock)
+	h.locker, h.holding = k.locker, kept
 	return true
 }
 
@@ -54,9 +54,9 @@ func (k *Keeper) TakeSpare(h *Held) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for n, s := range slices.Backward(k.spares) {
-		if k.usable(s.lock) {
-			k.spares, h.Spare = slices.Delete(k.spares, n, n+1), s.name
-			h.Hold(k.locker, s.lock)
+		if k.usable(s.holding) {
+			k.spares = slices.Delete(k.spares, n, n+1)
+			h.locker, h.Spare, h.holding = k.locker, s.name, s.holding
 			return true
 		}
 	}
@@ -64,42 +64,50 @@ func (k *Keeper) TakeSpare(h *Held) bool {
 	return false
 }
 
-func (k *Keeper) usable(lock backend.Lock) bool {
-	return time.Until(lock.Until()) > k.lease/2 && !k.locker.Down()
-}
+func (k *Keeper) usable(h holding) bool { return h.renewIn() > 0 && !k.locker.Down() }
 
-// Keep takes over a mutex that will be wanted after the given wait, and renews it if it would be too old
-// by then. If it reports false, the caller must free the mutex.
-func (k *Keeper) Keep(h *Held, wantedIn time.Duration) bool {
-	if h.ownLock != nil {
-		return false
-	}
-	lasts := func() bool { return time.Until(h.Until())-wantedIn >= k.lease*11/20 }
-	if !lasts() {
-		held, err := h.lock.Extend(context.Background())
-		if k.locker.Answered(err); !held || !lasts() {
-			return false
-		}
+// Keep takes the mutex from h, if it can be ready for an attempt after the given wait. The caller frees whatever is left in h.
+func (k *Keeper) Keep(h *Held, wantedIn time.Duration) {
+	if k.closed.Load() || !k.prepare(h, wantedIn) {
+		return
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	switch {
-	case k.closed:
-		return false
+	case k.closed.Load():
+		return
 	case h.Spare != "":
-		k.spares = append(k.spares, spare{h.Spare, h.lock})
+		k.spares = append(k.spares, spare{h.Spare, h.holding})
 	default:
-		k.own[h.Own] = h.lock
+		k.own[h.Own] = h.holding
 	}
-	if k.sweep == nil {
+	if h.lock = nil; k.sweep == nil {
 		k.sweep = time.AfterFunc(k.lease/6, k.freeUnused)
 	}
-	return true
+}
+
+// prepare renews the mutex if it would be due for that when it is wanted, and reports whether it is worth keeping.
+func (k *Keeper) prepare(h *Held, wantedIn time.Duration) bool {
+	// A spare is retired early. If the store lost the outcome of one of its runs, that instance waits until it is free.
+	if h.Spare != "" {
+		return time.Since(h.taken) < h.term/3
+	}
+	switch wantedIn += h.term / 50; { // the next attempt may be a little late
+	case h.renewIn() > wantedIn:
+		return true
+	case wantedIn >= h.term/3:
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), h.term/3)
+	defer cancel()
+	held, err := h.lock.Extend(ctx)
+	k.locker.Answered(err)
+	return held
 }
 
 func (k *Keeper) freeUnused() {
 	k.mu.Lock()
-	unused := k.remove(func(lock backend.Lock) bool { return !k.usable(lock) })
+	unused := k.remove(func(h holding) bool { return !k.usable(h) })
 	if len(k.own)+len(k.spares) == 0 {
 		k.sweep = nil
 	} else {
@@ -112,24 +120,24 @@ func (k *Keeper) freeUnused() {
 // Close frees the mutexes, and keeps no more.
 func (k *Keeper) Close(ctx context.Context) {
 	k.mu.Lock()
-	if k.closed = true; k.sweep != nil {
+	if k.closed.Store(true); k.sweep != nil {
 		k.sweep.Stop()
 	}
-	all := k.remove(func(backend.Lock) bool { return true })
+	all := k.remove(func(holding) bool { return true })
 	k.mu.Unlock()
 	k.free(ctx, all)
 }
 
-func (k *Keeper) remove(unwanted func(backend.Lock) bool) (removed []backend.Lock) {
-	remove := func(lock backend.Lock) bool {
-		if !unwanted(lock) {
+func (k *Keeper) remove(unwanted func(holding) bool) (removed []backend.Lock) {
+	remove := func(h holding) bool {
+		if !unwanted(h) {
 			return false
 		}
-		removed = append(removed, lock)
+		removed = append(removed, h.lock)
 		return true
 	}
-	maps.DeleteFunc(k.own, func(_ string, lock backend.Lock) bool { return remove(lock) })
-	k.spares = slices.DeleteFunc(k.spares, func(s spare) bool { return remove(s.lock) })
+	maps.DeleteFunc(k.own, func(_ string, h holding) bool { return remove(h) })
+	k.spares = slices.DeleteFunc(k.spares, func(s spare) bool { return remove(s.holding) })
 	return removed
 }
 

@@ -14,17 +14,20 @@ package policy
 // a run that is still going on, and then only that mutex keeps the next one from starting.
 const ownMutexesFor = 24 * hour
 
-// A MutexChoice says which mutexes a turn may take, in the order of its fields.
+// expirySlack is how long a dead node's mutex may outlast its lease, as a ZooKeeper session can.
+const expirySlack = 30_000
+
+// A MutexChoice says which mutexes a turn may take. It tries Named, then Own, then Spare.
 type MutexChoice struct {
-	// Named is the spare that guards the open run. It is the only choice then.
-	Named string
-	Own   bool
-	Spare bool
+	Named string // the spare that guards the open run
+	Own   bool   // the instance's own mutex
+	Spare bool   // any of the node's spares
 }
 
 // mutexToStart returns the mutexes under which an attempt may start at the given time.
 func (d *decision) mutexToStart(at Millis) MutexChoice {
-	if !d.mayKeepMutexes() {
+	// If the store has lost the owner's claim without a sign, only the instance's own mutex shows that run.
+	if !d.mayKeepMutexes() || d.Foreign {
 		return MutexChoice{Own: true}
 	}
 	return MutexChoice{Own: d.PerID == "", Spare: d.PerID != "" || at < d.State.KeptUntil}
@@ -44,7 +47,7 @@ func (d *decision) keepMutex(ended *Record) {
 	case !d.mayKeepMutexes() || d.Once != nil:
 	case ended.Mutex != "":
 		d.KeepMutex = true
-	case d.PerID == "" && d.NextTick != 0 && d.NextTick-d.now <= d.Lease/3:
-		d.KeepMutex, d.State.KeptUntil = true, d.now+d.Lease+Poll // it may be renewed just after this write
+	case d.PerID == "" && d.NextTick != 0 && d.NextTick-d.now <= d.Lease/4:
+		d.KeepMutex, d.State.KeptUntil = true, d.now+d.Lease+expirySlack
 	}
 }

@@ -42,7 +42,7 @@ func Next(s *State, p Plan, now Millis) Step {
 		return d.done()
 	case !p.HoldsMutex:
 		return Step{State: *s, NeedsMutex: true, Mutexes: d.mutexToStart(now), DueSince: d.waitingSince(&run)}
-	case p.Unadmitted:
+	case p.Unadmitted, p.Mutex != "" && !d.mutexToStart(now).Spare:
 		return d.withoutStarting(s, &p)
 	}
 	d.endWait()
@@ -50,8 +50,8 @@ func Next(s *State, p Plan, now Millis) Step {
 	return d.done()
 }
 
-// withoutStarting ends a turn that found an attempt due, but has no place for it within its limits.
-// Only a run that was found lost is written, so that the next turn can wait for a place.
+// withoutStarting ends a turn that found an attempt due, but has no place for it within its limits, or the
+// wrong mutex. Only a run that was found lost is written, so that the next turn can get what is missing.
 func (d *decision) withoutStarting(s *State, p *Plan) Step {
 	now, lost := d.now, s.Instance(p.InstanceID).Run
 	if lost == nil || lost.Outcome != Running {

@@ -65,6 +65,8 @@ type Plan struct {
 	Unadmitted bool
 	// Latency is that of the node's calls of the store, if it is worth allowing for.
 	Latency Millis
+	// Foreign says that placement gives this instance of a per= task to another node.
+	Foreign bool
 	// HoldsMutex says that this node holds a mutex: the spare that Mutex names, or else the instance's own.
 	HoldsMutex bool
 	Mutex      string

@@ -53,7 +53,7 @@ type State struct {
 	// Late is the last tick for which an event was raised because it had passed the task's deadline.
 	Late clock.Millis `msg:"31,omitempty"`
 
-	// KeptUntil is how long a node may be keeping the task's mutex with no run open; see mutex.go.
+	// KeptUntil is the time until which a node may have the task's mutex although no run is open; see mutex.go.
 	KeptUntil clock.Millis `msg:"40,omitempty"`
 
 	// Booking and Listing are set for an instance of a per= task. Expected is then when it was created.

@@ -44,15 +44,16 @@ type Attempt struct {
 
 type attemptKey struct{}
 
-// newAttempt has the watchdog renew the turn's mutexes. See watchdog.Watchdog.Start for term.
-func newAttempt(i *Instance, term time.Duration) *Attempt {
+// newAttempt returns the attempt of a turn that has its mutex, and has the watchdogs renew that and its group's slot.
+func newAttempt(i *Instance) *Attempt {
 	a := &Attempt{runner: i.runner, instance: i, watched: i.held.Own != ""}
 	a.Context, a.cancel = context.WithCancelCause(i.runner.base)
 	if a.watched {
-		i.watchdog.Start(&i.held, term, a)
+		term, firstRenewal := i.held.Timing()
+		i.watchdog.StartWith(&i.held, a, term, firstRenewal)
 	}
 	if l := i.limits; l.hasSlot() {
-		l.slotWatchdog.Start(l.slotLock, 0, slotHolder{a})
+		l.slotWatchdog.Start(l.slotLock, slotHolder{a})
 	}
 	return a
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
+	"github.com/sundial-cron/sundial/runtime/internal/placement"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
 	"github.com/sundial-cron/sundial/runtime/internal/records"
 	"github.com/sundial-cron/sundial/runtime/internal/storage"
@@ -96,7 +97,7 @@ func (f *feed) start(id string, forReview bool) bool {
 	r, booked := f.task.runner, f.task.Instance
 	booked.PerID = id
 	i := r.newInstance(booked, r.booked, records.OpenInstance(booked.Definition, f.names, id))
-	i.feed, i.reviewed = f, forReview
+	i.feed, i.reviewed, i.foreign = f, forReview, !f.owns(r.member.View().Roster, id)
 	i.owned.Store(true)
 	i.deciding.Store(f.task.deciding.Load())
 	f.active[id] = i
@@ -105,6 +106,11 @@ func (f *feed) start(id string, forReview bool) bool {
 	r.due(i)
 	r.member.WorkBegan()
 	return true
+}
+
+func (f *feed) owns(roster *placement.Roster, id string) bool {
+	owner := roster.InstanceOwner(f.task.Definition.Key, id)
+	return owner != nil && owner.ID == f.task.runner.env.ID
 }
 
 // turnEnded frees an instance's slot. After a turn of the task itself, its controls may have changed.

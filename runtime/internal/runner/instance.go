@@ -22,6 +22,7 @@ type Instance struct {
 	feed     *feed
 	limits   *limits // nil if none apply
 	chain    *chain  // nil if it is in none
+	foreign  bool    // see policy.Plan.Foreign
 	reviewed bool    // the feed began its turn for a review
 	record   *records.Record
 	slot     timetable.Slot[*Instance]
@@ -106,6 +107,7 @@ func (i *Instance) Plan() policy.Plan {
 	i.chain.addToPlan(&plan)
 	if i.PerID != "" {
 		plan = plan.ForInstance(i.PerID, i.feed.task.record.State().Control)
+		plan.Foreign = i.foreign
 		if self := i.runner.member.View().Roster.Node(env.ID); self != nil {
 			plan.Latency = self.Latency
 		}

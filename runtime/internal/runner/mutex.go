@@ -10,15 +10,15 @@ import (
 
 // This file gets a turn its mutex, and frees or keeps that afterwards. policy/mutex.go has the rules.
 
-// takeMutex gives the instance an attempt, and reports false if no mutex that would do is free.
+// takeMutex takes a mutex that the policy allows, and creates the attempt. It reports false if none is free.
 func (r *Runner) takeMutex(i *Instance) bool {
 	switch i.held = (mutexes.Held{Own: i.Mutex()}); {
 	case i.held.Own == "":
 		if i.Task.LocalMutex.TryLock() {
-			i.attempt = newAttempt(i, 0)
+			i.attempt = newAttempt(i)
 		}
 	case i.PerID == "" && r.keeper.TakeOwn(&i.held):
-		i.attempt = newAttempt(i, r.env.Lease.Duration())
+		i.attempt = newAttempt(i)
 	default:
 		choice := i.mayTake
 		if i.held.Spare = choice.Named; choice.Own || choice.Named != "" {
@@ -33,7 +33,7 @@ func (r *Runner) takeMutex(i *Instance) bool {
 
 func (r *Runner) takeSpare(i *Instance) {
 	if r.keeper.TakeSpare(&i.held) {
-		i.attempt = newAttempt(i, r.env.Lease.Duration())
+		i.attempt = newAttempt(i)
 	} else {
 		i.await(i.toLock)
 	}
@@ -49,7 +49,7 @@ func (r *Runner) lock(batch []*Instance) {
 		i := batch[n]
 		if lock != nil {
 			i.held.Hold(r.member.Locker(), lock)
-			i.attempt = newAttempt(i, 0)
+			i.attempt = newAttempt(i)
 			if open := i.stored().Run; open != nil {
 				i.attempt.lockedBeside = open.Fence
 				i.record.Invalidate() // that run has most likely ended, now that its mutex is free
@@ -59,25 +59,22 @@ func (r *Runner) lock(batch []*Instance) {
 	}
 }
 
-// releaseMutex ends the attempt.
+// releaseMutex ends the attempt, and keeps or frees its mutex.
 func (r *Runner) releaseMutex(i *Instance) {
 	a := i.attempt
 	keep := a.keepMutex && a.heldMutexThroughout()
 	a.end()
-	switch i.attempt = nil; {
-	case !a.watched:
+	if i.attempt = nil; !a.watched {
 		i.Task.LocalMutex.Unlock()
-	case !keep || !r.keeper.Keep(&i.held, r.mutexWantedIn(i)):
+		return
+	}
+	if keep {
+		r.keeper.Keep(&i.held, (i.nextTick - r.env.Clock.Now()).Duration())
+	}
+	if !i.held.Empty() {
 		i.await(i.toUnlock)
 	}
 	i.held = mutexes.Held{}
-}
-
-func (r *Runner) mutexWantedIn(i *Instance) time.Duration {
-	if i.held.Spare != "" {
-		return 0 // any instance may be next
-	}
-	return (i.nextTick - r.env.Clock.Now()).Duration()
 }
 
 func (r *Runner) unlock(batch []*Instance) {
@@ -91,7 +88,7 @@ func (r *Runner) unlock(batch []*Instance) {
 	}
 }
 
-// freeKeptMutexes is for a shutdown, which does not wait long for it.
+// freeKeptMutexes holds up a shutdown for at most a second, since those mutexes block nobody.
 func (r *Runner) freeKeptMutexes() {
 	r.busy.Add(1)
 	go func() {

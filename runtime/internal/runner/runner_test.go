@@ -154,7 +154,7 @@ func TestATurnThatLostItsMutexLeavesAnOpenRunAlone(t *testing.T) {
 		until(time.Minute)
 		i, state := b.Instance("t"), b.stored(t)
 		state.Shared.Run = &policy.Record{Outcome: policy.Running, Started: state.Shared.Cursor, Attempt: 1, NodeID: "silent"}
-		i.attempt = newAttempt(i, 0)
+		i.attempt = newAttempt(i)
 		defer func() { i.attempt = nil }()
 		if !b.nextStep(i, &state).Changed {
 			t.Fatal("with the mutex, it should give up the run of a node that is gone")
@@ -171,7 +171,7 @@ func TestAClaimDoesNotStartAfterALossOfData(t *testing.T) {
 		b.add(t)
 		until(10 * time.Second)
 		now := b.env.Clock.Now()
-		a := newAttempt(b.Instance("t"), 0)
+		a := newAttempt(b.Instance("t"))
 		defer a.end()
 		a.run = &policy.Record{Started: now, Attempt: 2}
 		if !b.mayStart(a) {

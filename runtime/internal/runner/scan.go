@@ -14,8 +14,8 @@ const (
 	// leftToOwner is how long a due instance is left to its owner. After that, any node with a free slot takes it.
 	leftToOwner = policy.Poll
 	// scanGap lets instances that fall due close together share their round trips.
-	// In a stream of them, streamGap does.
-	scanGap   clock.Millis = 10
+	scanGap clock.Millis = 10
+	// streamGap takes its place while scans keep finding several.
 	streamGap clock.Millis = 50
 )
 
@@ -99,10 +99,11 @@ func (s *scan) finish(pages [][]backend.Listed) {
 		f.queue = append(f.queue, f.names.ID(listed.Key))
 	}
 	f.queuedAt, f.othersSince = s.now, othersSince
+	share := s.page / len(s.view.Roster.Nodes)
 	switch {
-	case more && len(chosen) >= max(1, s.page/len(s.view.Roster.Nodes)/4):
+	case more && len(chosen) >= max(1, share/4):
 		next = s.now
-	case more: // the page is mostly other nodes', so give them time to take theirs
+	case more: // this node has little of its share left in the page, so let the others catch up
 		next = min(next, s.now+scanGap)
 	}
 	f.scanBy(next)
@@ -114,8 +115,8 @@ func (s *scan) choose(id string, othersSince map[string]clock.Millis) bool {
 	if !f.free(id) {
 		return false
 	}
-	switch owner := roster.InstanceOwner(f.task.Definition.Key, id); {
-	case owner != nil && owner.ID == f.task.runner.env.ID:
+	switch {
+	case f.owns(roster, id):
 		return true
 	case roster.NeedsLeader || f.task.Definition.Group != "":
 		return false

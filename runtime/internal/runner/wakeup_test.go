@@ -39,7 +39,7 @@ func TestNoWakeUpIsLostAsAFunctionStarts(t *testing.T) {
 	for began := time.Now(); races < 50_000 && time.Since(began) < 2*time.Second; races++ {
 		i := r.newInstance(instance, nil, nil)
 		i.wakes.Store(1) // its turn is under way
-		a := newAttempt(i, 0)
+		a := newAttempt(i)
 		a.run = &policy.Record{Outcome: policy.Running}
 		a.syncing.Store(true) // so syncSoon goes through the timetable too
 		next.Store(i)

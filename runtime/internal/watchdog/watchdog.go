@@ -52,11 +52,15 @@ type renewals struct {
 }
 
 // Start watches lock until [Watchdog.Stop]. It may then be called again, which spares a timer.
-// term is how long the lock lasted when it was taken, or zero if that was just now.
-func (w *Watchdog) Start(lock Lock, term time.Duration, holder Holder) {
+func (w *Watchdog) Start(lock Lock, holder Holder) {
+	term := time.Until(lock.Until())
+	w.StartWith(lock, holder, term, term/3)
+}
+
+// StartWith is [Watchdog.Start] for a lock that need not be new. It lasts for term after each renewal, and first is the wait before one.
+func (w *Watchdog) StartWith(lock Lock, holder Holder, term, first time.Duration) {
 	w.lock, w.holder, w.born, w.term = lock, holder, time.Now(), term
 	w.renewed(w.born)
-	first := max(lock.Until().Sub(w.born)-w.term*2/3, w.term/30)
 	if w.first == nil {
 		w.first = time.AfterFunc(first, w.renew)
 	} else {

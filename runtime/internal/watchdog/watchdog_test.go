@@ -57,7 +57,7 @@ func TestStopGivesUpARenewal(t *testing.T) {
 		var w Watchdog
 		m := newMutex()
 		m.silent.Store(true)
-		w.Start(m, 0, m)
+		w.Start(m, m)
 		time.Sleep(ttl/3 + time.Second)
 		began := time.Now()
 		w.Stop()
@@ -73,7 +73,7 @@ func TestEachUseWatchesOnlyItsOwnMutex(t *testing.T) {
 		var earlier []*mutex
 		for _, held := range []time.Duration{0, time.Minute, ttl / 3, time.Second, time.Minute} {
 			m := newMutex()
-			w.Start(m, 0, m)
+			w.Start(m, m)
 			if time.Sleep(held); !w.Safe() {
 				t.Errorf("a mutex was not safe after %v", held)
 			}
@@ -83,7 +83,7 @@ func TestEachUseWatchesOnlyItsOwnMutex(t *testing.T) {
 
 		m := newMutex()
 		m.silent.Store(true)
-		w.Start(m, 0, m)
+		w.Start(m, m)
 		defer w.Stop()
 		if time.Sleep(ttl - time.Second); w.Safe() || m.lost.Load() == 0 {
 			t.Error("no alarm was raised before a mutex expired")
@@ -103,7 +103,7 @@ func TestAReservationOutlastsTheMutex(t *testing.T) {
 			m := newMutex()
 			m.reservedUntil = time.Now().Add(2 * time.Minute)
 			m.evicted.Store(true)
-			w.Start(m, 0, m)
+			w.Start(m, m)
 			if time.Sleep(119 * time.Second); m.lost.Load() > 0 || w.Safe() {
 				t.Errorf("within the reservation: %d alarms, safe %t", m.lost.Load(), w.Safe())
 			}
@@ -124,7 +124,7 @@ func TestAKeptMutexIsRenewedAndGivenUpByItsOwnAge(t *testing.T) {
 			m := newMutex()
 			m.silent.Store(silent)
 			time.Sleep(ttl * 2 / 5)
-			w.Start(m, ttl, m)
+			w.StartWith(m, m, ttl, 0)
 			defer w.Stop()
 			time.Sleep(ttl/2 + time.Millisecond) // a tenth of the first term is left
 			if lost := m.lost.Load() > 0; lost != silent || w.Safe() == silent {

@@ -40,7 +40,7 @@ func (w *world) takeMutex(t *turn) bool {
 	choice := t.mayTake
 	t.spare, t.mutexUntil = choice.Named, w.now+lease
 	switch {
-	case t.keptUntil > w.now+lease/2: // the store may have dropped it meanwhile
+	case t.keptUntil > w.now+lease*2/3: // the store may have dropped it meanwhile
 		w.note(t.node.id, "has kept the mutex")
 		t.spare, t.mutexUntil, t.keptUntil = "", t.keptUntil, 0
 		return true

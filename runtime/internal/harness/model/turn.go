@@ -119,6 +119,7 @@ func (w *world) plan(t *turn) policy.Plan {
 		InstanceID: i.nodeID, Starting: def.Startup && !t.started,
 		Settings: policy.Settings{Schedules: &schedules, Lease: lease, HistoryCount: 50},
 	}
+	plan.Foreign = i.perID != "" && n == w.nodes[0]
 	if plan.Unadmitted = def.Group != "" && t.slot == nil; def.Except != "" {
 		plan.Excepts = isHoliday
 	}
