@@ -20,7 +20,8 @@ type Run struct {
 	// ScheduledAt is the tick, in the task's zone; jitter and delays do not move it.
 	// For a manual run it is when the run was asked for.
 	ScheduledAt time.Time
-	// PreviousSuccess is the last tick that succeeded, or zero. Manual runs do not count.
+	// PreviousSuccess is the last tick that succeeded, or zero. Manual runs do not count, and under
+	// on=each nor do other nodes' runs since this one joined.
 	// It is also zero in a backfill's run if that tick is not earlier than this one.
 	PreviousSuccess time.Time
 	// Key is the same for all attempts of this run and differs for any other run of any app,
@@ -28,8 +29,8 @@ type Run struct {
 	Key string
 	// Attempt counts from 1.
 	Attempt int
-	// Fence grows with each attempt of the task. A resource that refuses a fence lower than
-	// one it has seen is safe from a node that froze and lost its mutex.
+	// Fence grows with each attempt of the task, and under on=each on each node. A resource that
+	// refuses a fence lower than one it has seen is safe from a node that froze and lost its mutex.
 	Fence int64
 
 	// Shard is which of the run's Shards parts this is, from 0. Both are 0 for a task without [Task.Shards].

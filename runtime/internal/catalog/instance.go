@@ -49,12 +49,25 @@ func (i *Instance) Owner(roster *placement.Roster) *placement.Node {
 		return roster.Node(i.Guest)
 	}
 	if i.ID == "" {
-		return roster.Owner(i.Definition.Key)
+		owner := roster.Owner(i.Definition.Key)
+		if ids := i.nodesWithoutOwner(roster, owner); len(ids) > 0 {
+			return roster.Node(ids[0])
+		}
+		return owner
 	}
 	if node := roster.Node(i.ID); node != nil && roster.CanRun(node, i.Definition.Key) {
 		return node
 	}
 	return nil
+}
+
+// nodesWithoutOwner returns the nodes that run an on=each task although it has no owner, as while there is no leader.
+// One of them must collect their history.
+func (i *Instance) nodesWithoutOwner(roster *placement.Roster, owner *placement.Node) []string {
+	if owner != nil || !i.Definition.OnEach {
+		return nil
+	}
+	return roster.Instances(i.Definition)
 }
 
 // IsSuccessor reports whether the node is the one to carry on a run of the instance that a shutdown cuts short.
@@ -67,8 +80,8 @@ func (i *Instance) IsSuccessor(roster *placement.Roster, nodeID string) bool {
 }
 
 // FollowsRoster reports whether any change of the roster leaves work for the instance's owner.
-// Under on=each, the nodes that remain end the instances of those that have gone.
-func (i *Instance) FollowsRoster() bool { return i.ID != "" }
+// Under on=each, the task's owner ends the instances of the nodes that have gone.
+func (i *Instance) FollowsRoster() bool { return i.Definition.OnEach && i.ID == "" }
 
 // RunKey returns what is the same for all attempts of a run, and differs for any other run of any app.
 func (i *Instance) RunKey(app, nodeName, runID string, run *policy.Record) string {

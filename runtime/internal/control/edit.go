@@ -87,6 +87,12 @@ func (t *taskEdit) setControl(control *policy.Control) error {
 	return nil
 }
 
+// editInstances applies change to the state with the instances of all nodes.
+func (t *taskEdit) editInstances(change func(policy.State) (policy.State, error)) (err error) {
+	t.State, err = policy.EditNodes(t.State, t.Nodes, t.Now, change)
+	return err
+}
+
 // editTask applies change to a task's record, and writes it with its audit entry.
 // change may be called again after a lost race. It returns storage.ErrUnchanged if there is nothing to do.
 func (ed Editor) editTask(ctx context.Context, name, action string, e Edit, change func(*taskEdit) error) error {

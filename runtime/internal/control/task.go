@@ -82,13 +82,14 @@ func (ed Editor) RunNow(ctx context.Context, name string, rawArgs []byte, e Edit
 		if t.Orphaned || instances == nil {
 			return refusal.Busy("no live node can run task %q", t.Plan.Name)
 		}
-		var request *policy.Record
-		if t.State, request, err = policy.RequestRun(t.State, t.Plan.Definition, instances, t.Actor, args, t.Now); err != nil {
-			return err
-		}
-		id = request.RunID()
-		t.detail, t.args = id, args
-		return nil
+		return t.editInstances(func(state policy.State) (policy.State, error) {
+			state, request, err := policy.RequestRun(state, t.Plan.Definition, instances, t.Actor, args, t.Now)
+			if err == nil {
+				id = request.RunID()
+				t.detail, t.args = id, args
+			}
+			return state, err
+		})
 	})
 	if err != nil {
 		return "", err
@@ -113,9 +114,11 @@ func (ed Editor) readArgs(def *policy.Definition, raw []byte) ([]byte, error) {
 
 // Cancel ends a task's open run with the given id, or any for "".
 func (ed Editor) Cancel(ctx context.Context, name, id string, e Edit) error {
-	return ed.editTask(ctx, name, "cancel", e, func(t *taskEdit) (err error) {
-		t.State, t.detail, err = policy.Cancel(t.State, t.Plan.Definition, id, t.Actor, t.Reason)
-		return err
+	return ed.editTask(ctx, name, "cancel", e, func(t *taskEdit) error {
+		return t.editInstances(func(state policy.State) (_ policy.State, err error) {
+			state, t.detail, err = policy.Cancel(state, t.Plan.Definition, id, t.Actor, t.Reason)
+			return state, err
+		})
 	})
 }
 
@@ -130,6 +133,9 @@ func (ed Editor) Forget(ctx context.Context, name string, e Edit) error {
 		case t.write.Old == 0:
 			return storage.ErrUnchanged
 		}
+		if err := ed.Store.DeleteNodes(ctx, t.Plan.Key); err != nil {
+			return err
+		}
 		if t.write.New, t.write.Drop = 0, t.State.History.IDs(); t.Instances != nil {
 			t.detail = fmt.Sprintf("with its %d instances", t.Instances.Total())
 			return ed.removeInstances(ctx, t.Task)
@@ -140,10 +146,11 @@ func (ed Editor) Forget(ctx context.Context, name string, e Edit) error {
 
 // Rewind moves a task's cursor from the future back to now.
 func (ed Editor) Rewind(ctx context.Context, name string, e Edit) error {
-	return ed.editTask(ctx, name, "rewind", e, func(t *taskEdit) (err error) {
-		t.detail = "from " + t.State.Shared.Cursor.Time().Format(time.RFC3339)
-		t.State, err = policy.Rewind(t.State, &t.Plan, t.Now)
-		return err
+	return ed.editTask(ctx, name, "rewind", e, func(t *taskEdit) error {
+		return t.editInstances(func(state policy.State) (policy.State, error) {
+			t.detail = "from " + state.Shared.Cursor.Time().Format(time.RFC3339)
+			return policy.Rewind(state, &t.Plan, t.Now)
+		})
 	})
 }
 

@@ -39,6 +39,10 @@ type Task struct {
 	Damage error
 	// Instances is set for a per= task, and for one that used to be.
 	Instances *Counts
+	// Nodes is set for an on=each task, and for one that used to be. State then includes what those
+	// records hold, and Uncollected has the entries of its history that are still with them.
+	Nodes       storage.Nodes
+	Uncollected []policy.Entry
 }
 
 // Schedule returns the schedule in force.
@@ -119,6 +123,9 @@ func (f Finder) allKeys(ctx context.Context, view *membership.View) ([]string, e
 
 func (f Finder) load(ctx context.Context, view *membership.View, keys []string) ([]*Task, error) {
 	found, err := f.read(ctx, view, keys)
+	if err == nil {
+		err = f.combineNodes(ctx, found)
+	}
 	if err == nil {
 		err = f.findRoots(ctx, view, found)
 	}

@@ -47,7 +47,7 @@ func (m *mover) load(ctx context.Context, table storage.Table, keys []string) ([
 			}
 		case len(r.Value) == 0: // no store takes an empty value, so it gets one that is damaged too
 			r.Value = msgp.AppendBool(nil, false)
-		case storage.IsTaskKey(r.key):
+		case storage.IsTaskKey(r.key) || storage.IsNodeKey(r.key):
 			if state, damage := storage.DecodeTask(r.key, r.Record); damage == nil {
 				r.state = &state
 			}

@@ -32,7 +32,7 @@ func checkTimes(times ...Millis) error {
 // Check returns an error if the state holds a value that no node could have written.
 func (s *State) Check() error {
 	errs := []error{
-		checkTimes(Millis(s.Fence), s.LastSuccess, s.LastGoodTick, s.LastTickSuccess, s.Expected, s.Repaired, s.History.Oldest),
+		checkTimes(Millis(s.Fence), s.LastSuccess, s.LastGoodTick, s.LastTickSuccess, s.Expected, s.Repaired, s.Rewound, s.History.Oldest),
 		s.Control.check(), s.Shared.check(), s.Last.Check(),
 	}
 	if b := s.Booking; b != nil {
@@ -43,6 +43,9 @@ func (s *State) Check() error {
 	}
 	for _, instance := range s.PerNode {
 		errs = append(errs, instance.check())
+	}
+	for _, enrolment := range s.Nodes {
+		errs = append(errs, checkTimes(enrolment.Since, Millis(enrolment.Collected)), enrolment.Request.Check())
 	}
 	for list := range lists {
 		if from, to := s.History.From[list], s.History.To[list]; from < 0 || to < from || to-from > maxEntries {

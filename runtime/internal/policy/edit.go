@@ -38,7 +38,7 @@ func Cancel(s State, def *Definition, id, actor, reason string) (_ State, cancel
 			return run
 		}
 		cancelled = run.RunID()
-		return run.With(func(detail *Detail) { detail.CancelledBy, detail.CancelReason = actor, reason })
+		return Cancellation{RunID: cancelled, Actor: actor, Reason: reason}.mark(run)
 	}
 	s = s.mapInstances(func(instance Instance) Instance {
 		instance.Run, instance.Request = mark(instance.Run), mark(instance.Request)
@@ -82,6 +82,11 @@ func Rewind(s State, p *Plan, now Millis) (State, error) {
 	s.Control = s.Control.Copy()
 	s.Control.Version++
 	s.Control.Rewinds++
+	s.Rewound = now
+	return s.rewound(now), nil
+}
+
+func (s State) rewound(now Millis) State {
 	return s.mapInstances(func(instance Instance) Instance {
 		instance.Cursor, instance.Since, instance.LastFinished = min(instance.Cursor, now), min(instance.Since, now), min(instance.LastFinished, now)
 		if instance.Run != nil && instance.Run.Outcome == Waiting {
@@ -92,5 +97,5 @@ func Rewind(s State, p *Plan, now Millis) (State, error) {
 		}
 		instance.LocalTick, instance.ManualEnded = min(instance.LocalTick, now), min(instance.ManualEnded, now)
 		return instance
-	}), nil
+	})
 }

@@ -88,11 +88,13 @@ func (d *decision) record(r *Record) {
 	if !r.IsStretch() {
 		s.Last = kept.summary()
 	}
-	recent := s.Recent[max(0, len(s.Recent)-recentOutcomes+1):]
-	s.Recent = slices.Concat(recent, []Outcome{r.Outcome})
+	if s.Marks == nil {
+		recent := s.Recent[max(0, len(s.Recent)-recentOutcomes+1):]
+		s.Recent = slices.Concat(recent, []Outcome{r.Outcome})
+	}
 
 	d.countMisses(r)
-	if s.Booking.At() == 0 && r.Trigger.HasTick() && (r.Detail == nil || !r.Detail.Retrying) { // it ends a tick of a schedule
+	if s.Marks == nil && s.Booking.At() == 0 && r.Trigger.HasTick() && (r.Detail == nil || !r.Detail.Retrying) { // it ends a tick of a schedule
 		if r.Detail != nil && r.Detail.Excused {
 			s.LastExcused = max(s.LastExcused, r.Tick, r.Detail.Through)
 		}
@@ -105,6 +107,9 @@ func (d *decision) record(r *Record) {
 	h, keep := &s.History, int64(d.HistoryCount)
 	if d.Once != nil && !d.App.NeverJoined() { // the nodes may keep more than the guest's Config says
 		keep = MaxHistoryCount
+	}
+	if s.Marks != nil { // a node's own record keeps it until it is collected
+		list, keep = nodeList, MaxHistoryCount
 	}
 	d.Added = append(d.Added, Entry{entryID(list, h.To[list]), &kept})
 	h.To[list]++

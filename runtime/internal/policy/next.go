@@ -90,8 +90,10 @@ func (d *decision) dropGoneInstances() {
 		if instance.Run != nil {
 			d.record(d.lost(instance.Run))
 		}
-		if instance.Request != nil {
-			d.record(d.cancelled(instance.Request, "no node could start it in time"))
+		if request := instance.Request; request != nil && d.outcomeUnknown(request) {
+			d.record(d.lostWithData(request))
+		} else if request != nil {
+			d.record(d.cancelled(request, "no node could start it in time"))
 		}
 		d.Changed = true
 	}
@@ -108,7 +110,7 @@ func (d *decision) dropGoneInstances() {
 	}
 	// After a change to on=each, the shared instance's work is abandoned.
 	shared := &d.State.Shared
-	if open := cmp.Or(shared.Run, shared.Request); d.InstanceID != "" && open != nil && d.Roster.Gone(open.NodeID) && !d.reserved(open) {
+	if open := cmp.Or(shared.Run, shared.Request); d.OnEach && open != nil && d.Roster.Gone(open.NodeID) && !d.reserved(open) {
 		end(*shared)
 		shared.Run, shared.Request = nil, nil
 	}

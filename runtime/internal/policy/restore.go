@@ -27,9 +27,7 @@ func (c *Copy) LostIn(stored *State) bool {
 		return false
 	}
 	rewound := stored.Control.orNone().Rewinds > c.Control.orNone().Rewinds
-	// Under on=each, another node may have restored all but this node's instance.
-	own := stored.PerNode[c.NodeID].Cursor
-	wentBack := stored.Shared.Cursor < c.Shared.Cursor || own != 0 && own < c.PerNode[c.NodeID].Cursor
+	wentBack := stored.Shared.Cursor < c.Shared.Cursor
 	return stored.Fence < c.Fence || wentBack && !rewound || stored.Control.Lacks(c.Control)
 }
 
@@ -43,18 +41,7 @@ func (c *Copy) Restore(stored State, now Millis) (merged State, write bool) {
 		return stored, false // a later run has booked this shard, and would take the copy's outcome for its own
 	}
 	cached := c.mapInstances(func(instance Instance) Instance { return c.markRestored(instance, now) })
-	own, hasOwn := cached.PerNode[c.NodeID]
 	switch merged = stored; {
-	case hasOwn && stored.PerNode != nil: // the copy is current for this node's instance alone
-		merged.PerNode, merged.Fence = maps.Clone(stored.PerNode), max(stored.Fence, cached.Fence)
-		// The higher fence hides from the others that their instances went back, so none may be left to repeat an attempt.
-		for id, other := range stored.PerNode {
-			if later, known := cached.PerNode[id]; known && cached.Fence > stored.Fence && other.awaitsAttempt() && !other.isRetrying(later.Run) {
-				other.Run, other.Request = later.Run, later.Request
-				merged.PerNode[id] = other
-			}
-		}
-		merged.PerNode[c.NodeID] = own
 	case c.Current && cached.Fence >= stored.Fence:
 		merged = cached
 	case !c.Current && stored.Shared.Cursor == 0:
@@ -62,6 +49,7 @@ func (c *Copy) Restore(stored State, now Millis) (merged State, write bool) {
 		merged.Shared = cached.Shared
 		merged.Shared.Run, merged.Shared.Request, merged.Shared.Queued = nil, stored.Shared.Request, false
 	}
+	merged.Nodes = withEdits(merged.Nodes, stored.Nodes, cached.Nodes)
 	merged.Shared.Cursor = max(stored.Shared.Cursor, cached.Shared.Cursor)
 	merged.Control, merged.Name = newest(stored.Control, cached.Control), cached.Name
 	if stored.Booking != nil && merged.Booking != nil {
@@ -69,6 +57,29 @@ func (c *Copy) Restore(stored State, now Millis) (merged State, write bool) {
 		merged.ListForReview(now)
 	}
 	return merged, c.Current || merged.Control != stored.Control || merged.Shared.Cursor != stored.Shared.Cursor
+}
+
+// withEdits returns the enrolments with every node, request and cancellation that the others have.
+// Each node takes a request only once. What was collected goes with the history, so it stays as it is.
+func withEdits(nodes map[string]Enrolment, others ...map[string]Enrolment) map[string]Enrolment {
+	merged := map[string]Enrolment{}
+	maps.Copy(merged, nodes)
+	for _, other := range others {
+		for id, from := range other {
+			e := merged[id]
+			if from.Request != nil && (e.Request == nil || e.Request.Tick < from.Request.Tick) {
+				e.Request = from.Request
+			}
+			if e.Since = max(e.Since, from.Since); e.Cancels == nil {
+				e.Cancels = from.Cancels
+			}
+			merged[id] = e
+		}
+	}
+	if len(merged) == 0 {
+		return nil
+	}
+	return merged
 }
 
 // keepProgramsWord keeps a restored copy from undoing a call of Schedule or Unschedule that came after the loss.
@@ -79,15 +90,6 @@ func (s *State) keepProgramsWord(stored *State) {
 	if stored.Booking.removedUnder(stored.Shared.Run) {
 		s.endRuns()
 	}
-}
-
-func (i Instance) awaitsAttempt() bool {
-	return i.Request != nil || i.Run != nil && i.Run.Outcome == Waiting
-}
-
-// isRetrying reports whether the instance has gone on to a later attempt of the given run.
-func (i Instance) isRetrying(run *Record) bool {
-	return run != nil && i.Run != nil && i.Run.Tick == run.Tick && i.Run.Attempt > run.Attempt
 }
 
 // markRestored marks the run that this node is running, and clears the marks left by earlier losses.

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -23,22 +24,24 @@ func controlled(s State, control Control) State {
 	return s
 }
 
-func onEach(fence int64, cursors map[string]Millis) State {
-	s := State{Fence: fence, PerNode: map[string]Instance{}, Shared: Instance{Cursor: 30}}
-	for id, cursor := range cursors {
-		s.PerNode[id] = Instance{Cursor: cursor}
+func TestANodeRestoresOnlyWhatItsOwnRecordLost(t *testing.T) {
+	own := func(writes int64, cursor Millis, from, to int64) State {
+		return State{Marks: &NodeMarks{Writes: writes}, PerNode: map[string]Instance{"me": {Cursor: cursor}}, History: History{From: [3]int64{from}, To: [3]int64{to}}}
 	}
-	return s
-}
-
-func TestARestoreThatRaisesTheFenceLeavesNoAttemptToBeRepeated(t *testing.T) {
-	stored, cached := onEach(4, map[string]Millis{"me": 20}), onEach(5, map[string]Millis{"me": 20})
-	stored.PerNode["you"] = Instance{Cursor: 20, Run: &Record{Outcome: Waiting, Attempt: 2}}
-	cached.PerNode["you"] = Instance{Cursor: 20, Run: runningOn("you")}
-	cached.PerNode["you"].Run.Attempt = 2
-	merged, _ := (&Copy{State: cached, NodeID: "me", Current: true}).Restore(stored, 30)
-	if !merged.Runs("you", 5) {
-		t.Errorf("the other node's run is %+v", merged.PerNode["you"].Run)
+	known := Copy{State: own(5, 20, 2, 4), NodeID: "me"}
+	for name, c := range map[string]struct {
+		stored, want State
+		lost         bool
+	}{
+		"missing":              {State{}, known.State, true},
+		"an older copy":        {own(3, 10, 1, 3), own(5, 20, 1, 4), true},
+		"entries collected":    {own(5, 20, 4, 4), own(5, 20, 4, 4), false},
+		"its instance ended":   {own(6, 0, 2, 5), own(6, 0, 2, 5), false},
+		"older, and then that": {own(4, 0, 2, 5), own(5, 20, 2, 5), true},
+	} {
+		if got, lost := known.RestoreNode(c.stored, 30); lost != c.lost || !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%s: got %+v, %t", name, got, lost)
+		}
 	}
 }
 
@@ -48,23 +51,20 @@ func TestLostIn(t *testing.T) {
 		cached, stored State
 		lost           bool
 	}{
-		"nothing has changed":              {known, known, false},
-		"another node has moved on":        {known, claimed(30, 6, nil), false},
-		"there was nothing to lose":        {State{}, State{}, false},
-		"the record is gone":               {known, State{}, true},
-		"an older fence":                   {known, claimed(20, 4, nil), true},
-		"an older cursor":                  {known, claimed(10, 5, nil), true},
-		"a cursor that was rewound":        {known, controlled(claimed(10, 5, nil), Control{Rewinds: 1}), false},
-		"a rewind that was known":          {controlled(known, Control{Rewinds: 1}), controlled(claimed(10, 5, nil), Control{Rewinds: 1}), true},
-		"a rewind excuses no fence":        {known, controlled(claimed(10, 4, nil), Control{Rewinds: 1}), true},
-		"a pause is gone":                  {controlled(known, Control{PausesEdited: 7}), known, true},
-		"a later resume":                   {controlled(known, Control{PausesEdited: 7}), controlled(known, Control{PausesEdited: 8}), false},
-		"an override is gone":              {controlled(known, Control{Rescheduled: 7}), controlled(known, Control{PausesEdited: 9}), true},
-		"a repair":                         {known, State{Repaired: 40}, false},
-		"a repair that was known":          {State{Repaired: 40, Fence: 50}, State{Repaired: 40, Fence: 40}, true},
-		"its own instance went back":       {onEach(5, map[string]Millis{"me": 20}), onEach(5, map[string]Millis{"me": 10}), true},
-		"its own instance was dropped":     {onEach(5, map[string]Millis{"me": 20}), onEach(5, nil), false},
-		"another node's instance is older": {onEach(5, map[string]Millis{"you": 20}), onEach(5, map[string]Millis{"you": 10}), false},
+		"nothing has changed":       {known, known, false},
+		"another node has moved on": {known, claimed(30, 6, nil), false},
+		"there was nothing to lose": {State{}, State{}, false},
+		"the record is gone":        {known, State{}, true},
+		"an older fence":            {known, claimed(20, 4, nil), true},
+		"an older cursor":           {known, claimed(10, 5, nil), true},
+		"a cursor that was rewound": {known, controlled(claimed(10, 5, nil), Control{Rewinds: 1}), false},
+		"a rewind that was known":   {controlled(known, Control{Rewinds: 1}), controlled(claimed(10, 5, nil), Control{Rewinds: 1}), true},
+		"a rewind excuses no fence": {known, controlled(claimed(10, 4, nil), Control{Rewinds: 1}), true},
+		"a pause is gone":           {controlled(known, Control{PausesEdited: 7}), known, true},
+		"a later resume":            {controlled(known, Control{PausesEdited: 7}), controlled(known, Control{PausesEdited: 8}), false},
+		"an override is gone":       {controlled(known, Control{Rescheduled: 7}), controlled(known, Control{PausesEdited: 9}), true},
+		"a repair":                  {known, State{Repaired: 40}, false},
+		"a repair that was known":   {State{Repaired: 40, Fence: 50}, State{Repaired: 40, Fence: 40}, true},
 	} {
 		if lost := (&Copy{State: c.cached, NodeID: "me"}).LostIn(&c.stored); lost != c.lost {
 			t.Errorf("%s: LostIn = %t", name, lost)
@@ -120,10 +120,6 @@ func TestRestore(t *testing.T) {
 		},
 		"a later resume beats a current copy's pause": {
 			true, controlled(claimed(20, 5, nil), paused), controlled(State{}, resumed), controlled(claimed(20, 5, nil), resumed), true,
-		},
-		"under on=each, only its own instance comes back": {
-			true, onEach(5, map[string]Millis{"me": 20, "you": 10}), onEach(4, map[string]Millis{"me": 10, "you": 30}),
-			onEach(5, map[string]Millis{"me": 20, "you": 30}), true,
 		},
 	} {
 		known := Copy{State: c.cached, NodeID: "me", Current: c.current, Claim: 5}

@@ -22,7 +22,8 @@ type State struct {
 	Control *Control `msg:"2,omitempty"`
 	// Shared is the instance that all nodes share. Under on=each it only follows the others' cursors.
 	Shared Instance `msg:"3"`
-	// PerNode holds an instance for each node, by id, under on=each.
+	// PerNode holds instances of an on=each task, by node id. A node's own record has that node's. The task's
+	// record has only those that earlier versions left; see [Combine].
 	PerNode map[string]Instance `msg:"4,omitempty"`
 	Fence   int64               `msg:"5,omitempty"`
 
@@ -55,6 +56,12 @@ type State struct {
 
 	// KeptUntil is the time until which a node may have the task's mutex although no run is open; see mutex.go.
 	KeptUntil clock.Millis `msg:"40,omitempty"`
+
+	// Nodes is set in the record of an on=each task, by node id, and Marks in each node's own; see each.go.
+	Nodes map[string]Enrolment `msg:"50,omitempty"`
+	Marks *NodeMarks           `msg:"51,omitempty"`
+	// Rewound is the time to which an operator last moved the cursors back.
+	Rewound clock.Millis `msg:"52,omitempty"`
 
 	// Booking and Listing are set for an instance of a per= task. Expected is then when it was created.
 	Booking *Booking `msg:"18,omitempty"`

@@ -58,6 +58,19 @@ func TestFormat2InstancesAndBatchWorkCanBeRead(t *testing.T) {
 	expectStored(t, "format2/moved-app", App{Move: StoreMove{ID: 1, Stage: 2, Closed: 3, Audit: 4}})
 }
 
+var (
+	storedEnrolled = State{
+		Rewound: 1, Marks: &NodeMarks{Writes: 2, Requested: 3, Rewinds: 4},
+		Nodes: map[string]Enrolment{"id": {Since: 5, Collected: 6, Request: &Record{Outcome: Waiting}, Cancels: []Cancellation{{"run", "actor", "reason", 7}}}},
+	}
+	storedQuietInfo = Info{Name: "node", Idle: true, Woke: 1, Quiet: 2}
+)
+
+func TestFormat2NodeRecordsAndQuietNodesCanBeRead(t *testing.T) {
+	expectStored(t, "format2/each-state", storedEnrolled)
+	expectStored(t, "format2/quiet-info", storedQuietInfo)
+}
+
 // The index and each instance's record hold these numbers.
 func TestListsKeepTheirNumbers(t *testing.T) {
 	for number, name := range []string{"waiting", "queued", "running", "failed", "done"} {

@@ -1045,6 +1045,81 @@ func (z *Booking) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *Cancellation) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// array header, size 4
+	o = append(o, 0x94)
+	o = msgp.AppendString(o, z.RunID)
+	o = msgp.AppendString(o, z.Actor)
+	o = msgp.AppendString(o, z.Reason)
+	o = msgp.AppendInt64(o, int64(z.At))
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Cancellation) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadArrayHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	for zb0001 > 0 {
+		z.RunID, bts, err = msgp.ReadStringBytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "RunID")
+			return
+		}
+		if zb0001--; zb0001 == 0 {
+			break
+		}
+		z.Actor, bts, err = msgp.ReadStringBytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Actor")
+			return
+		}
+		if zb0001--; zb0001 == 0 {
+			break
+		}
+		z.Reason, bts, err = msgp.ReadStringBytes(bts)
+		if err != nil {
+			err = msgp.WrapError(err, "Reason")
+			return
+		}
+		if zb0001--; zb0001 == 0 {
+			break
+		}
+		{
+			var zb0002 int64
+			zb0002, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "At")
+				return
+			}
+			z.At = clock.Millis(zb0002)
+		}
+		if zb0001--; zb0001 == 0 {
+			break
+		}
+		for ; zb0001 > 0; zb0001-- {
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Cancellation) Msgsize() (s int) {
+	s = 1 + msgp.StringPrefixSize + len(z.RunID) + msgp.StringPrefixSize + len(z.Actor) + msgp.StringPrefixSize + len(z.Reason) + msgp.Int64Size
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Catchup) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	o = msgp.AppendUint8(o, uint8(z))
@@ -3297,6 +3372,194 @@ func (z *Detail) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *Enrolment) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
+	_ = zb0001Mask
+	if z.Since == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Collected == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Request == nil {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Cancels == nil {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	if z.Unknown == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendInt64(o, int64(z.Since))
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt64(o, z.Collected)
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			if z.Request == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Request.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Request")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "4"
+			o = append(o, 0xa1, 0x34)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Cancels)))
+			for za0001 := range z.Cancels {
+				o, err = z.Cancels[za0001].MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Cancels", za0001)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "?"
+			o = append(o, 0xa1, 0x3f)
+			o = msgp.AppendString(o, z.Unknown)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *Enrolment) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 > zd3e68540limitMaps {
+		err = msgp.ErrLimitExceeded
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			{
+				var zb0002 int64
+				zb0002, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Since")
+					return
+				}
+				z.Since = clock.Millis(zb0002)
+			}
+		case "2":
+			z.Collected, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Collected")
+				return
+			}
+		case "3":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Request = nil
+			} else {
+				if z.Request == nil {
+					z.Request = new(Record)
+				}
+				bts, err = z.Request.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Request")
+					return
+				}
+			}
+		case "4":
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Cancels")
+				return
+			}
+			if zb0003 > zd3e68540limitArrays {
+				err = msgp.ErrLimitExceeded
+				return
+			}
+			if cap(z.Cancels) >= int(zb0003) {
+				z.Cancels = (z.Cancels)[:zb0003]
+			} else {
+				z.Cancels = make([]Cancellation, zb0003)
+			}
+			for za0001 := range z.Cancels {
+				bts, err = z.Cancels[za0001].UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Cancels", za0001)
+					return
+				}
+			}
+		case "?":
+			z.Unknown, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Unknown")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *Enrolment) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2
+	if z.Request == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Request.Msgsize()
+	}
+	s += 2 + msgp.ArrayHeaderSize
+	for za0001 := range z.Cancels {
+		s += z.Cancels[za0001].Msgsize()
+	}
+	s += 2 + msgp.StringPrefixSize + len(z.Unknown)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z *Guest) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
@@ -5298,6 +5561,126 @@ func (z MutexChoice) Msgsize() (s int) {
 }
 
 // MarshalMsg implements msgp.Marshaler
+func (z *NodeMarks) MarshalMsg(b []byte) (o []byte, err error) {
+	o = msgp.Require(b, z.Msgsize())
+	// check for omitted fields
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
+	_ = zb0001Mask
+	if z.Writes == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x1
+	}
+	if z.Requested == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x2
+	}
+	if z.Rewinds == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x4
+	}
+	if z.Unknown == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8
+	}
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		if (zb0001Mask & 0x1) == 0 { // if not omitted
+			// string "1"
+			o = append(o, 0xa1, 0x31)
+			o = msgp.AppendInt64(o, z.Writes)
+		}
+		if (zb0001Mask & 0x2) == 0 { // if not omitted
+			// string "2"
+			o = append(o, 0xa1, 0x32)
+			o = msgp.AppendInt64(o, int64(z.Requested))
+		}
+		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "3"
+			o = append(o, 0xa1, 0x33)
+			o = msgp.AppendInt(o, z.Rewinds)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "?"
+			o = append(o, 0xa1, 0x3f)
+			o = msgp.AppendString(o, z.Unknown)
+		}
+	}
+	return
+}
+
+// UnmarshalMsg implements msgp.Unmarshaler
+func (z *NodeMarks) UnmarshalMsg(bts []byte) (o []byte, err error) {
+	var field []byte
+	_ = field
+	var zb0001 uint32
+	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	if err != nil {
+		err = msgp.WrapError(err)
+		return
+	}
+	if zb0001 > zd3e68540limitMaps {
+		err = msgp.ErrLimitExceeded
+		return
+	}
+	for zb0001 > 0 {
+		zb0001--
+		field, bts, err = msgp.ReadMapKeyZC(bts)
+		if err != nil {
+			err = msgp.WrapError(err)
+			return
+		}
+		switch msgp.UnsafeString(field) {
+		case "1":
+			z.Writes, bts, err = msgp.ReadInt64Bytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Writes")
+				return
+			}
+		case "2":
+			{
+				var zb0002 int64
+				zb0002, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Requested")
+					return
+				}
+				z.Requested = clock.Millis(zb0002)
+			}
+		case "3":
+			z.Rewinds, bts, err = msgp.ReadIntBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Rewinds")
+				return
+			}
+		case "?":
+			z.Unknown, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Unknown")
+				return
+			}
+		default:
+			bts, err = msgp.Skip(bts)
+			if err != nil {
+				err = msgp.WrapError(err)
+				return
+			}
+		}
+	}
+	o = bts
+	return
+}
+
+// Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
+func (z *NodeMarks) Msgsize() (s int) {
+	s = 1 + 2 + msgp.Int64Size + 2 + msgp.Int64Size + 2 + msgp.IntSize + 2 + msgp.StringPrefixSize + len(z.Unknown)
+	return
+}
+
+// MarshalMsg implements msgp.Marshaler
 func (z Origin) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// array header, size 2
@@ -6443,8 +6826,8 @@ func (z ScheduleText) Msgsize() (s int) {
 func (z *State) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(26)
-	var zb0001Mask uint32 /* 26 bits */
+	zb0001Len := uint32(29)
+	var zb0001Mask uint32 /* 29 bits */
 	_ = zb0001Mask
 	if z.Name == "" {
 		zb0001Len--
@@ -6522,25 +6905,37 @@ func (z *State) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x100000
 	}
-	if z.Booking == nil {
+	if z.Nodes == nil {
 		zb0001Len--
 		zb0001Mask |= 0x200000
 	}
-	if z.Listing == (Listing{}) {
+	if z.Marks == nil {
 		zb0001Len--
 		zb0001Mask |= 0x400000
 	}
-	if z.HasInstances == false {
+	if z.Rewound == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x800000
 	}
-	if z.ListedBy == "" {
+	if z.Booking == nil {
 		zb0001Len--
 		zb0001Mask |= 0x1000000
 	}
-	if z.Unknown == "" {
+	if z.Listing == (Listing{}) {
 		zb0001Len--
 		zb0001Mask |= 0x2000000
+	}
+	if z.HasInstances == false {
+		zb0001Len--
+		zb0001Mask |= 0x4000000
+	}
+	if z.ListedBy == "" {
+		zb0001Len--
+		zb0001Mask |= 0x8000000
+	}
+	if z.Unknown == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10000000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -6700,6 +7095,37 @@ func (z *State) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendInt64(o, int64(z.KeptUntil))
 		}
 		if (zb0001Mask & 0x200000) == 0 { // if not omitted
+			// string "50"
+			o = append(o, 0xa2, 0x35, 0x30)
+			o = msgp.AppendMapHeader(o, uint32(len(z.Nodes)))
+			for za0004, za0005 := range z.Nodes {
+				o = msgp.AppendString(o, za0004)
+				o, err = za0005.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Nodes", za0004)
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+			// string "51"
+			o = append(o, 0xa2, 0x35, 0x31)
+			if z.Marks == nil {
+				o = msgp.AppendNil(o)
+			} else {
+				o, err = z.Marks.MarshalMsg(o)
+				if err != nil {
+					err = msgp.WrapError(err, "Marks")
+					return
+				}
+			}
+		}
+		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+			// string "52"
+			o = append(o, 0xa2, 0x35, 0x32)
+			o = msgp.AppendInt64(o, int64(z.Rewound))
+		}
+		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
 			// string "18"
 			o = append(o, 0xa2, 0x31, 0x38)
 			if z.Booking == nil {
@@ -6712,7 +7138,7 @@ func (z *State) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x400000) == 0 { // if not omitted
+		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
 			// string "19"
 			o = append(o, 0xa2, 0x31, 0x39)
 			// check for omitted fields
@@ -6744,17 +7170,17 @@ func (z *State) MarshalMsg(b []byte) (o []byte, err error) {
 				}
 			}
 		}
-		if (zb0001Mask & 0x800000) == 0 { // if not omitted
+		if (zb0001Mask & 0x4000000) == 0 { // if not omitted
 			// string "20"
 			o = append(o, 0xa2, 0x32, 0x30)
 			o = msgp.AppendBool(o, z.HasInstances)
 		}
-		if (zb0001Mask & 0x1000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x8000000) == 0 { // if not omitted
 			// string "21"
 			o = append(o, 0xa2, 0x32, 0x31)
 			o = msgp.AppendString(o, z.ListedBy)
 		}
-		if (zb0001Mask & 0x2000000) == 0 { // if not omitted
+		if (zb0001Mask & 0x10000000) == 0 { // if not omitted
 			// string "?"
 			o = append(o, 0xa1, 0x3f)
 			o = msgp.AppendString(o, z.Unknown)
@@ -7034,6 +7460,65 @@ func (z *State) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				z.KeptUntil = clock.Millis(zb0012)
 			}
+		case "50":
+			var zb0013 uint32
+			zb0013, bts, err = msgp.ReadMapHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Nodes")
+				return
+			}
+			if zb0013 > zd3e68540limitMaps {
+				err = msgp.ErrLimitExceeded
+				return
+			}
+			if z.Nodes == nil {
+				z.Nodes = make(map[string]Enrolment, zb0013)
+			} else if len(z.Nodes) > 0 {
+				clear(z.Nodes)
+			}
+			for zb0013 > 0 {
+				var za0005 Enrolment
+				zb0013--
+				var za0004 string
+				za0004, bts, err = msgp.ReadStringBytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Nodes")
+					return
+				}
+				bts, err = za0005.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Nodes", za0004)
+					return
+				}
+				z.Nodes[za0004] = za0005
+			}
+		case "51":
+			if msgp.IsNil(bts) {
+				bts, err = msgp.ReadNilBytes(bts)
+				if err != nil {
+					return
+				}
+				z.Marks = nil
+			} else {
+				if z.Marks == nil {
+					z.Marks = new(NodeMarks)
+				}
+				bts, err = z.Marks.UnmarshalMsg(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Marks")
+					return
+				}
+			}
+		case "52":
+			{
+				var zb0014 int64
+				zb0014, bts, err = msgp.ReadInt64Bytes(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Rewound")
+					return
+				}
+				z.Rewound = clock.Millis(zb0014)
+			}
 		case "18":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -7052,18 +7537,18 @@ func (z *State) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "19":
-			var zb0013 uint32
-			zb0013, bts, err = msgp.ReadMapHeaderBytes(bts)
+			var zb0015 uint32
+			zb0015, bts, err = msgp.ReadMapHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Listing")
 				return
 			}
-			if zb0013 > zd3e68540limitMaps {
+			if zb0015 > zd3e68540limitMaps {
 				err = msgp.ErrLimitExceeded
 				return
 			}
-			for zb0013 > 0 {
-				zb0013--
+			for zb0015 > 0 {
+				zb0015--
 				field, bts, err = msgp.ReadMapKeyZC(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Listing")
@@ -7072,23 +7557,23 @@ func (z *State) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				switch msgp.UnsafeString(field) {
 				case "1":
 					{
-						var zb0014 uint8
-						zb0014, bts, err = msgp.ReadUint8Bytes(bts)
+						var zb0016 uint8
+						zb0016, bts, err = msgp.ReadUint8Bytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "Listing", "List")
 							return
 						}
-						z.Listing.List = List(zb0014)
+						z.Listing.List = List(zb0016)
 					}
 				case "2":
 					{
-						var zb0015 int64
-						zb0015, bts, err = msgp.ReadInt64Bytes(bts)
+						var zb0017 int64
+						zb0017, bts, err = msgp.ReadInt64Bytes(bts)
 						if err != nil {
 							err = msgp.WrapError(err, "Listing", "Due")
 							return
 						}
-						z.Listing.Due = clock.Millis(zb0015)
+						z.Listing.Due = clock.Millis(zb0017)
 					}
 				default:
 					bts, err = msgp.Skip(bts)
@@ -7161,7 +7646,20 @@ func (z *State) Msgsize() (s int) {
 	} else {
 		s += z.Verdicts.Msgsize()
 	}
-	s += 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3
+	s += 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.Int64Size + 3 + msgp.MapHeaderSize
+	if z.Nodes != nil {
+		for za0004, za0005 := range z.Nodes {
+			_ = za0005
+			s += msgp.StringPrefixSize + len(za0004) + za0005.Msgsize()
+		}
+	}
+	s += 3
+	if z.Marks == nil {
+		s += msgp.NilSize
+	} else {
+		s += z.Marks.Msgsize()
+	}
+	s += 3 + msgp.Int64Size + 3
 	if z.Booking == nil {
 		s += msgp.NilSize
 	} else {

@@ -54,11 +54,22 @@ func OpenInstance(def *policy.Definition, names storage.Names, id string) *Recor
 	return r
 }
 
+// OpenNode returns a node's own record of an on=each task, which its first update loads.
+// Its state has the edits in the copy of the task's record.
+func OpenNode(task *Record, nodeID string) *Record {
+	r := &Record{def: task.def, key: storage.NodeKey(task.def.Key, nodeID), task: task, nodeID: nodeID, updating: make(chan struct{}, 1)}
+	r.Invalidate()
+	return r
+}
+
 // A Record is a node's copy of one task's record.
 type Record struct {
 	def   *policy.Definition
 	key   string
 	names storage.Names // set for an instance of a per= task
+	// task and nodeID are set for a node's own record.
+	task   *Record
+	nodeID string
 
 	stale     atomic.Bool
 	loading   atomic.Bool
@@ -102,7 +113,15 @@ func (c *Cache) Load(ctx context.Context, defs []*policy.Definition) ([]*Record,
 func (r *Record) State() policy.State {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.cached.State
+	return *r.withEdits()
+}
+
+// withEdits returns the state to decide from. The caller holds mu or updating.
+func (r *Record) withEdits() *policy.State {
+	if r.task == nil {
+		return &r.cached.State
+	}
+	return new(new(r.task.State()).ForNode(r.nodeID, r.cached.State))
 }
 
 // Invalidate makes the next update load the record first.
@@ -144,7 +163,9 @@ func (c *Cache) accept(r *Record, stored backend.Record, owned bool) error {
 	state := next.State
 	claimedLast := r.cached.Fence != 0 && r.cached.Fence == r.LastClaim()
 	known := policy.Copy{State: r.cached.State, NodeID: c.env.ID, Current: owned || claimedLast, Claim: r.claim}
-	if known.LostIn(&state) {
+	if r.task != nil { // whatever else is lost, the heartbeat notices
+		next.State, next.restored = known.RestoreNode(state, c.env.Clock.Now())
+	} else if known.LostIn(&state) {
 		next.State, next.restored = known.Restore(state, c.env.Clock.Now())
 		c.heartbeat.NoticeDataLoss()
 	}
@@ -156,6 +177,10 @@ func (c *Cache) decode(r *Record, stored backend.Record) (next *cached, err erro
 	next = &cached{version: stored.Version}
 	if r.names != "" {
 		next.State, next.restored = storage.DecodeInstance(stored, c.env.Clock.Now())
+		return next, nil
+	}
+	if r.task != nil {
+		next.State = storage.DecodeNode(stored)
 		return next, nil
 	}
 	next.State, err = storage.DecodeTask(r.def.Key, stored)

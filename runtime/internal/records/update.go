@@ -60,7 +60,7 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 func (u update[T]) writeUntilSettled(items []T) {
 	for conflicts := 0; len(items) > 0; conflicts++ {
-		if conflicts > 3 { // under on=each, all nodes write one record at the same instant
+		if conflicts > 3 { // as when many nodes start at once, and enrol in an on=each task
 			wait.Sleep(time.Duration(rand.N(min(conflicts*2, 50)))*time.Millisecond, u.giveUp)
 		}
 		items = u.write(u.prepare(items))
@@ -123,7 +123,7 @@ func (u update[T]) prepare(items []T) []T {
 	u.encoder.Reset()
 	for _, item := range items {
 		record, step := item.Record(), &u.steps[len(changed)]
-		*step = u.decide(item, &record.cached.State)
+		*step = u.decide(item, record.withEdits())
 		if step.Start != nil {
 			record.claim = step.Start.Fence
 			record.lastClaim.Store(step.Start.Fence)
@@ -132,15 +132,29 @@ func (u update[T]) prepare(items []T) []T {
 			u.settle(item, step, nil)
 			continue
 		}
-		if record.cached.restored && record.names == "" && step.Audit == nil && len(step.State.Open()) > 0 { // the owner may have no other reason to look
-			step.Audit = policy.AuditEntry{
-				At: u.cache.env.Clock.Now(), Actor: policy.OwnActor, Action: "restore", Key: record.def.Key, Task: record.def.Name, Detail: "an open run",
-			}.Encode()
+		if record.cached.restored && step.Audit == nil {
+			step.Audit = u.cache.announceRestored(record, &step.State)
 		}
 		changed = append(changed, item)
 		u.encoder.Add(record.key, record.names, record.cached.version, step)
 	}
 	return changed
+}
+
+// announceRestored returns an audit entry if other nodes may have no other reason to load the restored record.
+func (c *Cache) announceRestored(r *Record, state *policy.State) []byte {
+	entry := policy.AuditEntry{At: c.env.Clock.Now(), Actor: policy.OwnActor, Action: "restore", Key: r.def.Key, Task: r.def.Name}
+	switch {
+	case r.names != "" || r.task != nil:
+		return nil
+	case len(state.Open()) > 0:
+		entry.Detail = "an open run"
+	case state.Control != nil && (r.def.OnEach || r.def.Per != ""): // their claims are made in other records
+		entry.Detail = "its controls"
+	default:
+		return nil
+	}
+	return entry.Encode()
 }
 
 // write sends the writes, and settles the items that lose no race.

@@ -30,7 +30,7 @@ type past struct {
 func (r Reporter) past(ctx context.Context, task *inspect.Task) (*past, error) {
 	history := task.State.History
 	ids := history.IDs()
-	stored, err := r.Store.History(ctx, task.RecordKey(), ids)
+	stored, err := r.Finder.History(ctx, task, ids)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ func (r *Runner) Faults() (errs []error) {
 	now := r.env.Clock.Now()
 	var ahead []string
 	for _, i := range r.withBooked() {
-		if i.record.State().Shared.AheadOf(now, r.env.Lease) {
+		if i.own == nil && i.record.State().Shared.AheadOf(now, r.env.Lease) {
 			ahead = append(ahead, i.Definition.Name)
 		}
 		if a := i.running.Load(); a != nil {

@@ -25,7 +25,10 @@ type Instance struct {
 	foreign  bool    // see policy.Plan.Foreign
 	reviewed bool    // the feed began its turn for a review
 	record   *records.Record
-	slot     timetable.Slot[*Instance]
+	// own is set for an on=each task, and task for this node's own instance of it; see each.go.
+	own, task *Instance
+	collector collector
+	slot      timetable.Slot[*Instance]
 
 	// The heartbeat sets these.
 	owned   atomic.Bool
@@ -116,7 +119,12 @@ func (i *Instance) Plan() policy.Plan {
 }
 
 // knowsControls reports whether the node has loaded the last edit of a task whose controls cover this instance.
-func (i *Instance) knowsControls() bool { return i.PerID == "" || i.feed.knowsControls() }
+func (i *Instance) knowsControls() bool {
+	if i.task != nil {
+		return i.knowsTask()
+	}
+	return i.PerID == "" || i.feed.knowsControls()
+}
 
 func (i *Instance) stored() policy.Instance {
 	state := i.record.State()

@@ -13,7 +13,7 @@ func (r *Runner) ViewChanged(before, after *membership.View) { r.place(r.Instanc
 // place works out what this node has to do with each instance, and wakes those that the change concerns.
 func (r *Runner) place(instances []*Instance, before, after *membership.View) {
 	roster, self := after.Roster, after.Roster.Node(r.env.ID)
-	for _, i := range instances {
+	for _, i := range withOwn(instances) {
 		if i.removed.Load() {
 			continue
 		}
@@ -51,6 +51,7 @@ func (r *Runner) place(instances []*Instance, before, after *membership.View) {
 func (r *Runner) setOwned(i *Instance, owned bool) bool {
 	was := i.owned.Swap(owned)
 	switch {
+	case i.own != nil: // the node's own instance is what counts
 	case owned && !was:
 		r.owned.Add(1)
 	case was && !owned:
@@ -61,7 +62,7 @@ func (r *Runner) setOwned(i *Instance, owned bool) bool {
 
 // ViewFresh implements [membership.Listener].
 func (r *Runner) ViewFresh() {
-	for _, i := range r.Instances() {
+	for _, i := range withOwn(r.Instances()) {
 		if i.Owned() || i.successor.Load() || i.delayedUntil.Load() != 0 {
 			i.Wake()
 		}

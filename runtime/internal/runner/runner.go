@@ -44,6 +44,8 @@ type Runner struct {
 
 	places *gate    // nil without Config.MaxRuns
 	groups sync.Map // name → *group
+	// collecting holds a place for each task that is being collected; see collector.go.
+	collecting chan struct{}
 
 	mu        sync.Mutex
 	instances []*Instance // only appended to or replaced, so a caller may keep reading an old one
@@ -66,7 +68,7 @@ func New(base context.Context, env *node.Env, member *membership.Member) *Runner
 	r := &Runner{
 		env: env, base: base, member: member, keeper: mutexes.NewKeeper(member.Locker()),
 		table: timetable.New[*Instance](env.Clock), byKey: map[string]*Instance{},
-		cancelNow: wait.NewSignal(), giveUpNow: wait.NewSignal(),
+		cancelNow: wait.NewSignal(), giveUpNow: wait.NewSignal(), collecting: make(chan struct{}, collectingAtOnce),
 		idle: wait.NewSignal(), draining: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	if env.MaxRuns > 0 {
@@ -106,7 +108,7 @@ func (r *Runner) Add(ctx context.Context, instances []catalog.Instance) error {
 	r.mu.Lock()
 	first := len(r.instances)
 	for n, instance := range instances {
-		i := r.newInstance(instance, r.tasks, loaded[n])
+		i := r.newTask(instance, loaded[n])
 		if i.slot.Rank = r.added; instance.Definition.HasInstances() {
 			i.feed = r.feeder.add(i)
 		}
@@ -130,14 +132,18 @@ func (r *Runner) Remove(instances []catalog.Instance) {
 	for _, instance := range instances {
 		if i := r.byKey[instance.Definition.Key]; i != nil {
 			delete(r.byKey, instance.Definition.Key)
-			i.removed.Store(true)
-			i.successor.Store(false)
-			i.delayedUntil.Store(0)
-			r.setOwned(i, false)
+			for _, i := range withOwn([]*Instance{i}) {
+				i.removed.Store(true)
+				i.successor.Store(false)
+				i.delayedUntil.Store(0)
+				r.setOwned(i, false)
+			}
 		}
 	}
 	// One in mid-turn stays in the list, so that Drain still finds its attempt.
-	r.instances = slices.DeleteFunc(slices.Clone(r.instances), func(i *Instance) bool { return i.removed.Load() && i.wakes.Load() == 0 })
+	r.instances = slices.DeleteFunc(slices.Clone(r.instances), func(i *Instance) bool {
+		return i.removed.Load() && i.wakes.Load() == 0 && (i.own == nil || i.own.wakes.Load() == 0)
+	})
 }
 
 // Instances returns the instances in the order in which they were added. The caller must not change the slice.
@@ -147,9 +153,9 @@ func (r *Runner) Instances() []*Instance {
 	return r.instances
 }
 
-// withBooked returns [Runner.Instances], and the instances of per= tasks that are having their turn.
+// withBooked returns [Runner.Instances], this node's own of on=each tasks, and the instances of per= tasks that are having their turn.
 func (r *Runner) withBooked() []*Instance {
-	return append(slices.Clip(r.Instances()), r.feeder.active()...)
+	return append(withOwn(r.Instances()), r.feeder.active()...)
 }
 
 // Instance returns the instance of the task with a key, or nil.

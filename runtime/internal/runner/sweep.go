@@ -22,6 +22,9 @@ func (r *Runner) Sweep(ctx context.Context, maxAge time.Duration) {
 
 func (r *Runner) sweep(ctx context.Context, maxAge clock.Millis) {
 	for _, i := range r.Instances() {
+		if i.own != nil { // the owner's own run may have hung, so that nothing else sets this off
+			i.collectIn(0)
+		}
 		before := r.env.Clock.Now() - cmp.Or(i.Definition.Keep, maxAge)
 		if oldest := i.record.State().History.Oldest; !i.Owned() || oldest == 0 || oldest >= before {
 			continue

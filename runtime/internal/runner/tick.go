@@ -111,6 +111,9 @@ func (r *Runner) decide(batch []*Instance, then func(*Instance, *policy.Step)) {
 }
 
 func (r *Runner) nextStep(i *Instance, state *policy.State) policy.Step {
+	if i.own != nil {
+		return r.nextTaskStep(i, state)
+	}
 	plan, now, a := i.Plan(), r.env.Clock.Now(), i.attempt
 	stored, delayedUntil := state.Instance(i.ID), clock.Millis(i.delayedUntil.Load())
 	open, mine := stored.Run, i.Owned() || i.successor.Load() && stored.HandedOver()
@@ -122,6 +125,8 @@ func (r *Runner) nextStep(i *Instance, state *policy.State) policy.Step {
 		return policy.Step{State: *state, Wake: clock.Never} // a heartbeat will wake it
 	case !r.member.ViewFresh(now):
 		r.member.AwaitFreshView()
+		return policy.Step{State: *state, Wake: clock.Never}
+	case a == nil && i.awaitsCollecting(state):
 		return policy.Step{State: *state, Wake: clock.Never}
 	case !mine:
 		return policy.Postpone(state, plan, delayedUntil, now)
@@ -164,6 +169,8 @@ func (r *Runner) mayStart(a *Attempt) bool {
 		return true
 	case i.PerID != "" && (!i.knowsControls() || i.Plan().Parent.PauseNow(now) != nil):
 		return false
+	case i.task != nil && (!i.knowsControls() || i.record.State().Control.PauseNow(now) != nil):
+		return false
 	}
 	edited := now-a.run.Started >= membership.MaxViewAge && i.record.Stale()
 	return app.Control.PauseNow(now) == nil && !edited
@@ -198,6 +205,9 @@ func (r *Runner) endTurn(i *Instance) {
 	}
 	if i.chain != nil {
 		i.tellFollowers()
+	}
+	if i.Definition.OnEach {
+		i.endEachTurn()
 	}
 	wake := i.wake
 	if wokenAgain := i.wakes.Swap(0) > 1; wokenAgain || wake == 0 {

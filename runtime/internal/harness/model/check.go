@@ -172,11 +172,12 @@ func (w *world) checkWrite(t *turn, write *write, old *policy.State) {
 	i, task, step := t.instance, w.instances[t.instance.index], &write.step
 	if i.begun == 0 {
 		if i.begun = w.now; i.def.OnEach {
-			w.checkStartup(i, write, old)
+			w.checkStartup(i, write)
 		}
 	}
 	if run := step.Start; run != nil && !write.restores {
-		if isTick(run) && !run.Details().UnderWay && task.pausedSince != 0 {
+		unheard := i.def.OnEach && write.decided < task.pausedSince+second // the claim is not in the record that has the pause
+		if isTick(run) && !run.Details().UnderWay && task.pausedSince != 0 && !unheard {
 			w.violate(Obeys, "%s was claimed in the pause from %d", describe(run), task.pausedSince-origin)
 		}
 		if i.def.Per != "" {

@@ -69,7 +69,7 @@ func TestHistoriesReachEverything(t *testing.T) {
 		"books a shard", "cancels a shard", "suspends its run", "has all its shards",
 		"waits for a slot", "names group", "waits for a role", "names role",
 		"says Permanent", "says RetryAfter", "says Skip", "stores a checkpoint", "restores a checkpoint", "asks for a backfill", "calls for backfill",
-		"calls for startup",
+		"calls for startup", "collects", "is given up",
 	}
 	for seed := uint64(0); seed < 5000 && len(missing) > 0; seed++ {
 		reached := model.Run(seed, model.Options{Trace: true}).Reached

@@ -45,6 +45,9 @@ func (w *world) misbehave() {
 	if w.instances[0].def.Per != "" {
 		moves = append(moves, program...)
 	}
+	if w.instances[0].def.OnEach {
+		moves = append(moves, move{12, (*world).collect})
+	}
 	for _, trouble := range troubles {
 		if w.oneIn(2) {
 			moves = append(moves, trouble)
@@ -159,7 +162,7 @@ func (w *world) edit(i *instance, what string, change func(policy.State) (policy
 	if !w.editable(i) {
 		return
 	}
-	state, err := change(state)
+	state, err := policy.EditNodes(state, w.loadNodes(&state, 0), w.now, change)
 	if err != nil {
 		return
 	}

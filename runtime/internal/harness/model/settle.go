@@ -59,7 +59,6 @@ func (w *world) settled(i *instance, since millis) bool {
 // completeTurn takes steps until the node has looked at a fresh copy, and has done what it found to do.
 // A run that waits for its shards gets one round of them.
 func (w *world) completeTurn(t *turn) {
-	t.stale = t.stale || t.instance.def.OnEach // or it might lose every race to the nodes before it
 	for n := 0; n < 2 || t.phase != looking || t.unanswered != nil || t.waits; n++ {
 		if t.phase == running && t.gatherer == nil {
 			w.finish(t, policy.Succeeded)

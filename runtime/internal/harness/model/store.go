@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
@@ -29,7 +30,8 @@ type store struct {
 
 // data is what a store can lose. The policy never changes a state in place, so copies may share states.
 type data struct {
-	records []record // by instance
+	records []record              // by instance
+	nodes   map[string]nodeRecord // by node id, under on=each
 	app     policy.App
 	roster  []member
 }
@@ -60,7 +62,9 @@ type write struct {
 	checkpoint []byte
 }
 
-func (d *data) clone() data { return data{slices.Clone(d.records), d.app, slices.Clone(d.roster)} }
+func (d *data) clone() data {
+	return data{slices.Clone(d.records), maps.Clone(d.nodes), d.app, slices.Clone(d.roster)}
+}
 
 func (r record) read() policy.State {
 	if r.state == nil {
@@ -76,7 +80,10 @@ func (s *store) newVersion() int64 {
 
 // swap reports whether the write has been made, now or when it was sent before.
 func (w *world) swap(t *turn, write *write) bool {
-	stored := &w.store.records[t.instance.index]
+	stored, each := w.store.records[t.instance.index], t.instance.def.OnEach
+	if each {
+		stored = w.store.nodes[t.node.id].record
+	}
 	switch {
 	case stored.version == write.new:
 		return true
@@ -87,7 +94,11 @@ func (w *world) swap(t *turn, write *write) bool {
 		w.store.edits++
 	}
 	old := stored.read()
-	w.put(t.instance, &write.step, write.new)
+	if each {
+		w.putOwn(w.instances[t.instance.index], t.node.id, &write.step, write.new)
+	} else {
+		w.put(t.instance, &write.step, write.new)
+	}
 	w.checkWrite(t, write, &old)
 	return true
 }

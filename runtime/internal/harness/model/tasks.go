@@ -27,6 +27,8 @@ type instance struct {
 	// Under on=each, perNode holds the task's instances, and nodeID is set in those.
 	perNode []*instance
 	nodeID  string
+	// nodeEntries counts the entries that were written to its nodes' records.
+	nodeEntries int
 	// terms holds what each call of Schedule asked for.
 	terms []*terms
 	ledger

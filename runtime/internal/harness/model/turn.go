@@ -43,6 +43,9 @@ type turn struct {
 	// lockedBeside is the fence of the run that was known to be open when the mutex was taken.
 	lockedBeside int64
 
+	// task is its copy of the task's record under on=each, where cached is the node's own.
+	task       policy.State
+	collecting collecting
 	// local is the mutex under on=each, and started says that the node has seen its instance stored.
 	local   mutex
 	started bool
@@ -88,7 +91,9 @@ func (w *world) step(t *turn) {
 	case t.gatherer != nil && !w.oneIn(4):
 		w.gather(t)
 	case t.stale:
-		t.stale = false
+		if t.stale = false; t.instance.def.OnEach {
+			w.loadTask(t)
+		}
 		w.accept(t)
 	case t.phase <= claiming && !n.viewFresh(w.now):
 		w.beat(n)
@@ -140,7 +145,7 @@ func (w *world) plan(t *turn) policy.Plan {
 
 // decide asks the policy. Its write is sent in a later step.
 func (w *world) decide(t *turn) {
-	state, plan := t.cached.read(), w.plan(t)
+	state, plan := t.state(), w.plan(t)
 	open := state.Instance(t.instance.nodeID).Run
 	plan.Mutex = t.spare
 	if plan.HoldsMutex = t.phase == claiming && t.cancelled == 0; plan.HoldsMutex && open != nil && open.Fence == t.lockedBeside {
@@ -222,6 +227,10 @@ func (w *world) send(t *turn) {
 
 // accept makes the stored record the node's copy, keeping whatever the store has lost.
 func (w *world) accept(t *turn) {
+	if t.instance.def.OnEach {
+		w.acceptOwn(t)
+		return
+	}
 	stored, n := w.store.records[t.instance.index], t.node
 	if stored.version == t.cached.version {
 		return

@@ -56,7 +56,9 @@ func (s *subject) trustCode(at time.Time) {
 
 // overridden notes an override, or a reset if next is "".
 func (s *subject) overridden(next schedule, took span) {
-	s.endRegime(took.from)
+	if s.endRegime(took.from); s.onEach() { // its claims are in the nodes' own records, so only the promised second holds
+		took.to = took.to.Add(time.Second)
+	}
 	if s.override = next; next != "" || !s.mixed {
 		s.regimes = append(s.regimes, regime{span{took.to, forever}, cmp.Or(next, s.code), next == "" && (s.redeployed || s.profiled)})
 	}

@@ -109,6 +109,18 @@ func TestEverythingArrives(t *testing.T) {
 	})
 }
 
+func TestWhatNodesHaveRecordedOnEachArrives(t *testing.T) {
+	onFakeTime(t, func(t *testing.T, s scene) {
+		s.tasks = append(s.tasks, sundial.Task{Name: "each", Cron: "3,10 0 0 * * *", On: sundial.OnEach, Func: s.note})
+		s.runOld(s.from.Connect()) // its second run has not been collected
+		arrived := s.startNew("new")
+		advance(20 * time.Second)
+		if history, err := arrived.History(s.ctx, "each"); len(history) != 2 || history[0].Outcome != sundial.Succeeded {
+			t.Errorf("history = %+v, %v", history, err)
+		}
+	})
+}
+
 // A mortal store is cut off, with its twin, just after a number of writes between them.
 type mortal struct {
 	*faulty.Link
