@@ -47,6 +47,8 @@ func (n *node) startRiver(ctx context.Context) error {
 			return err
 		}
 	}
+	first := func() (river.JobArgs, *river.InsertOpts) { return payload{}, nil }
+	config.PeriodicJobs = append(config.PeriodicJobs, river.NewPeriodicJob(river.NeverSchedule(), first, &river.PeriodicJobOpts{RunOnStart: true}))
 	client, err := river.NewClient(riverpgxv5.New(pool), config)
 	if err != nil {
 		return err
@@ -59,7 +61,20 @@ func (n *node) startRiver(ctx context.Context) error {
 		_, err := client.InsertManyFast(ctx, jobs) // with COPY
 		return err
 	}
-	return client.Start(ctx)
+	if err := client.Start(ctx); err != nil {
+		return err
+	}
+	return awaitFirstJob(ctx, pool)
+}
+
+// awaitFirstJob waits until River's leader has begun to schedule, which may take several seconds.
+func awaitFirstJob(ctx context.Context, pool *pgxpool.Pool) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, startUpLimit)
+	defer cancel()
+	for found := false; !found && err == nil; time.Sleep(20 * time.Millisecond) {
+		err = pool.QueryRow(ctx, "SELECT EXISTS (SELECT FROM river_job)").Scan(&found)
+	}
+	return err
 }
 
 // migrateRiver has the nodes take turns, since they all start at once.
