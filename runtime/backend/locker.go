@@ -42,3 +42,12 @@ type Lock interface {
 	// Unlock frees the mutex if this Lock still holds it. Otherwise it does nothing and returns nil.
 	Unlock(ctx context.Context) error
 }
+
+// A BatchLock is a Lock that can be extended together with others. The runtime does that for the mutexes that it keeps between runs.
+type BatchLock interface {
+	Lock
+
+	// ExtendAll is Extend for up to [MaxBatch] BatchLocks of the same locker, app and ttl as this one.
+	// Unless it fails, it returns one result for each, in order.
+	ExtendAll(ctx context.Context, locks []BatchLock) (held []bool, err error)
+}

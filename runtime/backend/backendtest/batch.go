@@ -21,6 +21,7 @@ func (l lockerTest) batches(names []string) {
 	second := l.takeBatch(theirs, names, odd)
 	l.wantExtend(first[0], true)
 	l.wantExtend(first[1], false)
+	l.extendBatch(first, even)
 
 	check(l.t, mine.UnlockAll(ctx, first)) // half of these are no longer held
 	third := l.takeBatch(mine, names, even)
@@ -50,4 +51,32 @@ func (l lockerTest) takeBatch(locker backend.BatchLocker, names []string, free f
 		}
 	}
 	return held
+}
+
+// extendBatch wants the locks that are still held to be extended, and no others, if they are [backend.BatchLock]s.
+func (l lockerTest) extendBatch(locks []backend.Lock, stillHeld func(i int) bool) {
+	l.t.Helper()
+	var batch []backend.BatchLock
+	var before []time.Time
+	for _, lock := range locks {
+		if lock, ok := lock.(backend.BatchLock); ok {
+			batch, before = append(batch, lock), append(before, lock.Until())
+		}
+	}
+	if batch == nil {
+		return
+	}
+	start := time.Now()
+	held, err := batch[0].ExtendAll(l.t.Context(), batch)
+	if err != nil || len(held) != len(batch) {
+		l.t.Fatalf("ExtendAll of %d locks gave %d results and %v", len(batch), len(held), err)
+	}
+	for i, lock := range batch {
+		if moved := !lock.Until().Equal(before[i]); held[i] != stillHeld(i) || moved != held[i] {
+			l.t.Fatalf("ExtendAll says that lock %d is held: %t, and moved its Until: %t; want %t", i, held[i], moved, stillHeld(i))
+		}
+		if held[i] {
+			l.wantUntil(lock, start)
+		}
+	}
 }

@@ -111,7 +111,7 @@ func (*Store) UnlockAll(ctx context.Context, locks []backend.Lock) error {
 	if len(locks) == 0 {
 		return nil
 	}
-	g := locks[0].(*lock).group
+	g := locks[0].(*batchLock).group
 	// These mutexes are known to be taken, so their release need not queue behind any attempt.
 	sendNow := func(ctx context.Context, commands []command) ([]any, error) {
 		return batch.Bounded(ctx, g.ttl, func(ctx context.Context) ([]any, error) { return g.pools[0].send(ctx, commands) })
@@ -126,7 +126,7 @@ func (g *mutexGroup) try(ctx context.Context, name string, options []redsync.Opt
 	mutex := g.redsync.NewMutex(g.prefix+name, options...)
 	err := mutex.TryLockContext(ctx)
 	if err == nil {
-		return &lock{mutex, g}, nil
+		return g.newLock(mutex), nil
 	}
 	if _, refused := errors.AsType[*redsync.ErrNodeTaken](err); refused && q.reached() {
 		return nil, nil // the servers are there, and a rival has some of them
@@ -153,26 +153,4 @@ func (g *mutexGroup) failure(err error) error {
 		return cause.Err // redsync's "node #0" would read as one of Sundial's nodes
 	}
 	return err
-}
-
-type lock struct {
-	mutex *redsync.Mutex
-	group *mutexGroup
-}
-
-func (l *lock) Until() time.Time { return l.mutex.Until() }
-
-func (l *lock) Extend(ctx context.Context) (bool, error) {
-	held, err := l.mutex.ExtendContext(context.WithValue(ctx, renewalKey{}, true))
-	return held, l.group.failure(err)
-}
-
-func (l *lock) Unlock(ctx context.Context) error {
-	ctx, q := l.group.watchQuorum(ctx)
-	defer q.stop()
-	_, err := l.mutex.UnlockContext(ctx)
-	if q.reached() {
-		return nil // whatever each server said, the token is no longer there
-	}
-	return l.group.failure(err)
 }

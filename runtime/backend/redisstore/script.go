@@ -31,6 +31,8 @@ var (
 	readLua string
 	//go:embed lua/setnx.lua
 	setNXLua string
+	//go:embed lua/extend.lua
+	extendLua string
 	//go:embed lua/each.lua
 	eachLua string
 

@@ -73,16 +73,20 @@ func (l *lock) Extend(ctx context.Context) (bool, error) {
 	return err == nil && held[0], err
 }
 
+func (l *lock) ExtendAll(ctx context.Context, locks []backend.BatchLock) ([]bool, error) {
+	return sendAll(ctx, l.store.renewals, extend, locks...)
+}
+
 func (l *lock) Unlock(ctx context.Context) error { return l.store.UnlockAll(ctx, []backend.Lock{l}) }
 
 // sendAll reports which of the locks are then held, and moves the Until of those.
-func sendAll(ctx context.Context, b *batch.Batcher[lockCall, bool], v verb, locks ...backend.Lock) ([]bool, error) {
+func sendAll[L backend.Lock](ctx context.Context, b *batch.Batcher[lockCall, bool], v verb, locks ...L) ([]bool, error) {
 	if len(locks) == 0 {
 		return nil, nil
 	}
 	calls := make([]lockCall, len(locks))
 	for i, l := range locks {
-		calls[i] = lockCall{v, l.(*lock)}
+		calls[i] = lockCall{v, any(l).(*lock)}
 	}
 	start := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, calls[0].lock.ttl)

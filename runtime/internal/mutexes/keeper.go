@@ -10,15 +10,17 @@ import (
 	"time"
 
 	"github.com/sundial-cron/sundial/runtime/backend"
+	"github.com/sundial-cron/sundial/runtime/internal/batch"
 )
 
 // A Keeper holds mutexes between attempts, so that the next needs no call of the lock server. It hands out
 // only those that are not yet due for renewal, and frees the others. It is safe for concurrent use.
 type Keeper struct {
-	locker *Locker
-	lease  time.Duration
-	named  atomic.Int64 // how many spares have been given a name
-	closed atomic.Bool
+	locker   *Locker
+	lease    time.Duration
+	renewals *batch.Batcher[backend.BatchLock, bool]
+	named    atomic.Int64 // how many spares have been given a name
+	closed   atomic.Bool
 
 	mu     sync.Mutex
 	own    map[string]holding
@@ -33,7 +35,13 @@ type spare struct {
 
 // NewKeeper returns a Keeper that holds nothing.
 func NewKeeper(locker *Locker) *Keeper {
-	return &Keeper{locker: locker, lease: locker.env.Lease.Duration(), own: map[string]holding{}}
+	lease := locker.env.Lease.Duration()
+	extendAll := func(locks []backend.BatchLock) ([]bool, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), lease/3)
+		defer cancel()
+		return locks[0].ExtendAll(ctx, locks)
+	}
+	return &Keeper{locker: locker, lease: lease, renewals: batch.Over(backend.MaxBatch, lease/3, extendAll), own: map[string]holding{}}
 }
 
 // TakeOwn gives h the instance's own mutex, and reports false if that is not kept.
@@ -98,11 +106,18 @@ func (k *Keeper) prepare(h *Held, wantedIn time.Duration) bool {
 	case wantedIn >= h.term/3:
 		return false
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), h.term/3)
-	defer cancel()
-	held, err := h.lock.Extend(ctx)
+	held, err := k.extend(h.lock)
 	k.locker.Answered(err)
 	return held
+}
+
+func (k *Keeper) extend(lock backend.Lock) (held bool, err error) {
+	if lock, ok := lock.(backend.BatchLock); ok {
+		return k.renewals.Do(context.Background(), lock)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), k.lease/3)
+	defer cancel()
+	return lock.Extend(ctx)
 }
 
 func (k *Keeper) freeUnused() {
@@ -144,8 +159,8 @@ func (k *Keeper) remove(unwanted func(holding) bool) (removed []backend.Lock) {
 // free tries once. A kept mutex that is left to expire blocks nobody.
 func (k *Keeper) free(ctx context.Context, locks []backend.Lock) {
 	var calls sync.WaitGroup
-	for batch := range slices.Chunk(locks, k.locker.BatchSize(backend.MaxBatch)) {
-		calls.Go(func() { _ = k.locker.unlock(ctx, batch) })
+	for part := range slices.Chunk(locks, k.locker.BatchSize(backend.MaxBatch)) {
+		calls.Go(func() { _ = k.locker.unlock(ctx, part) })
 	}
 	calls.Wait()
 }
