@@ -18,6 +18,7 @@ type Pipeline[T any] struct {
 	stages    []*Stage[T]
 	waiting   int  // items at all stages
 	inFlight  int  // items in the batches under way
+	moving    int  // waves that have begun to arrive, and have not ended
 	gathering bool // a goroutine is about to take a batch
 }
 
@@ -41,18 +42,19 @@ func (p *Pipeline[T]) Stage(batch int, do func([]T)) *Stage[T] {
 	return s
 }
 
-// Add puts an item in the stage's queue.
-func (s *Stage[T]) Add(item T) {
+// Add puts an item in the stage's queue. It may be one of a wave.
+func (s *Stage[T]) Add(item T, wave *Wave[T]) {
 	p := s.pipeline
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s.queue = append(s.queue, item)
 	p.waiting++
+	wave.arrive()
 	p.startWorker()
 }
 
 func (p *Pipeline[T]) startWorker() {
-	if p.waiting > 0 && p.inFlight < p.limit && !p.gathering {
+	if p.waiting > 0 && p.inFlight < p.limit && !p.gathering && (p.moving == 0 || p.mostUrgent().full()) {
 		p.gathering = true
 		go p.work()
 	}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -19,11 +20,11 @@ func TestEarlierStagesGoFirstInBatches(t *testing.T) {
 			})
 		}
 		first, later := stage("first"), stage("later")
-		later.Add(0)
+		later.Add(0, nil)
 		synctest.Wait()
 		for _, item := range []int{1, 2, 3} {
-			later.Add(item)
-			first.Add(item)
+			later.Add(item, nil)
+			first.Add(item, nil)
 		}
 		for range 10 {
 			synctest.Wait()
@@ -43,7 +44,7 @@ func TestSlowBatchesHoldUpOthersOnlyAtTheLimit(t *testing.T) {
 			time.Sleep(time.Second)
 		})
 		for item := range 15 {
-			stage.Add(item)
+			stage.Add(item, nil)
 			if synctest.Wait(); begun.Load() != int64(min(item+1, 10)) {
 				t.Fatalf("%d of %d items were begun", begun.Load(), item+1)
 			}
@@ -68,18 +69,39 @@ func TestEachItemPassesEachStageOnce(t *testing.T) {
 	first := p.Stage(64, func(batch []int) {
 		for _, item := range batch {
 			visits[item]++
-			last.Add(item)
+			last.Add(item, nil)
 		}
 		clear(append(batch, 0)) // a stage's slice is its own
 	})
 	left.Add(items)
 	for item := range items {
-		go first.Add(item)
+		go first.Add(item, nil)
 	}
 	left.Wait()
 	for item, n := range visits {
 		if n != 11 {
 			t.Fatalf("item %d was at the first stage %d times, and at the last %d", item, n%10, n/10)
 		}
+	}
+}
+
+func TestAWaveStaysTogetherButDoesNotWaitLong(t *testing.T) {
+	for arrivals, want := range map[string]string{"add add leave": "[0 1]@2ms ", "leave add add": "[1 2]@2ms ", "add add": "[0 1]@5ms "} {
+		synctest.Test(t, func(t *testing.T) {
+			p, began, done := New[int](10), time.Now(), make(chan string, 3)
+			stage := p.Stage(10, func(batch []int) { done <- fmt.Sprint(batch, "@", time.Since(began), " ") })
+			wave := p.Wave(3)
+			for item, arrival := range strings.Fields(arrivals) {
+				if arrival == "add" {
+					stage.Add(item, wave)
+				} else {
+					wave.Leave()
+				}
+				time.Sleep(time.Millisecond)
+			}
+			if got := <-done; got != want {
+				t.Errorf("%s: the first batch is %s, want %s", arrivals, got, want)
+			}
+		})
 	}
 }

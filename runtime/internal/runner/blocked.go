@@ -21,6 +21,7 @@ type blocked struct {
 // tryAgainSoon follows a mutex that was refused. That proves nothing about the tick, which stays
 // due until the record shows a claim.
 func (r *Runner) tryAgainSoon(i *Instance) {
+	i.leaveWave()
 	now, b := r.env.Clock.Now(), &i.blocked
 	switch open := i.stored().Run; {
 	case b.refusedSince == 0 || open != nil && open.Outcome == policy.Running:

@@ -71,13 +71,19 @@ func (f *feed) startQueued() {
 		f.queue = nil
 		f.scanBy(0)
 	}
-	if free := f.freeSlots(); free > 0 && free < min(len(f.queue), f.parallel()) && f.now() < f.refillAt {
+	free := f.freeSlots()
+	if free > 0 && free < min(len(f.queue), f.parallel()) && f.now() < f.refillAt {
 		f.refillAt = min(f.refillAt, f.now()+refillGap)
 		return
 	}
 	f.refillAt = clock.Never
-	for len(f.queue) > 0 && f.start(f.queue[0], false) {
-		f.queue = f.queue[1:]
+	ids := f.queue[:min(free, len(f.queue))]
+	together := f.task.runner.booked.pipeline.Wave(len(ids))
+	for _, id := range ids {
+		f.start(id, together, false)
+	}
+	if f.queue = f.queue[len(ids):]; len(f.queue) > 0 && f.freeSlots() > 0 {
+		f.refillAt = f.now() + refillGap
 	}
 }
 
@@ -88,16 +94,18 @@ func (f *feed) freeSlots() int {
 }
 
 // start gives an instance its turn, unless it is having one. It reports false if no slot is free.
-func (f *feed) start(id string, forReview bool) bool {
+func (f *feed) start(id string, together *wave, forReview bool) bool {
 	f.mu.Lock()
 	if taken := f.active[id] != nil; taken || len(f.active) >= f.parallel() {
 		f.mu.Unlock()
+		together.Leave()
 		return taken
 	}
 	r, booked := f.task.runner, f.task.Instance
 	booked.PerID = id
 	i := r.newInstance(booked, r.booked, records.OpenInstance(booked.Definition, f.names, id))
 	i.feed, i.reviewed, i.foreign = f, forReview, !f.owns(r.member.View().Roster, id)
+	i.wave = together
 	i.owned.Store(true)
 	i.deciding.Store(f.task.deciding.Load())
 	f.active[id] = i

@@ -52,6 +52,7 @@ type Instance struct {
 	watchdog  watchdog.Watchdog
 	longRun   *time.Timer
 	stageDone chan struct{}
+	wave      *wave        // of the batch that it was last in
 	wake      clock.Millis // when the next turn is
 	nextTick  clock.Millis // when that falls due, if the last turn ended with a run
 	dueSince  clock.Millis // when the attempt that the turn is for fell due; see policy.Step.DueSince

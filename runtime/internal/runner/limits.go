@@ -62,7 +62,7 @@ func (r *Runner) admit(i *Instance) bool {
 	if l == nil || i.dueSince == 0 { // with nothing to start, the turn is only to check on another node's run
 		return true
 	}
-	if l.group == nil {
+	if i.leaveWave(); l.group == nil {
 		l.admitted = r.pass(i, l.places, policy.ForNode, r.env.Name)
 		return l.admitted
 	}
@@ -95,6 +95,7 @@ func (r *Runner) dismiss(i *Instance) {
 		l.places.leave()
 	}
 	if l.group != nil {
+		i.leaveWave()
 		r.member.Locker().UnlockAll([]backend.Lock{l.slotLock}, r.stopped)
 		l.group.setInUse(l.slot, false)
 		l.group.leave()

@@ -69,6 +69,7 @@ func (r *Runner) releaseMutex(i *Instance) {
 		return
 	}
 	if keep {
+		i.leaveWave()
 		r.keeper.Keep(&i.held, (i.nextTick - r.env.Clock.Now()).Duration())
 	}
 	if !i.held.Empty() {

@@ -37,7 +37,7 @@ func (f *feed) review(ctx context.Context) error {
 		}
 		f.unseen, f.after = ids, ids[len(ids)-1]
 	}
-	for len(f.unseen) > 0 && len(f.queue) == 0 && f.start(f.unseen[0], true) {
+	for len(f.unseen) > 0 && len(f.queue) == 0 && f.start(f.unseen[0], nil, true) {
 		f.unseen = f.unseen[1:]
 	}
 	if len(f.unseen) == 0 {

@@ -14,25 +14,38 @@ const (
 	maxInFlight = 2 * batchSize
 )
 
-type stage = pipeline.Stage[*Instance]
+type (
+	stage = pipeline.Stage[*Instance]
+	wave  = pipeline.Wave[*Instance]
+)
 
 // stages holds the instances that wait for each step of a turn.
 type stages struct {
 	records                                                *records.Cache
+	pipeline                                               *pipeline.Pipeline[*Instance]
 	toLook, toLock, toClaim, toConfirm, toRecord, toUnlock *stage
 }
 
 func (r *Runner) newStages(cache *records.Cache) *stages {
 	p, mutexes := pipeline.New[*Instance](maxInFlight), r.member.Locker().BatchSize(batchSize)
+	newStage := func(size int, do func([]*Instance)) *stage {
+		return p.Stage(size, func(batch []*Instance) {
+			together := p.Wave(len(batch))
+			for _, i := range batch {
+				i.wave = together
+			}
+			do(batch)
+		})
+	}
 	return &stages{
-		records: cache,
+		records: cache, pipeline: p,
 		// These are in order of urgency: starts go ahead of outcomes.
-		toConfirm: p.Stage(batchSize, r.confirm),
-		toClaim:   p.Stage(batchSize, r.claim),
-		toLock:    p.Stage(mutexes, r.lock),
-		toLook:    p.Stage(batchSize, r.look),
-		toUnlock:  p.Stage(mutexes, r.unlock),
-		toRecord:  p.Stage(batchSize, r.record),
+		toConfirm: newStage(batchSize, r.confirm),
+		toClaim:   newStage(batchSize, r.claim),
+		toLock:    newStage(mutexes, r.lock),
+		toLook:    newStage(batchSize, r.look),
+		toUnlock:  newStage(mutexes, r.unlock),
+		toRecord:  newStage(batchSize, r.record),
 	}
 }
 
@@ -41,8 +54,16 @@ func (i *Instance) await(s *stage) {
 	if i.stageDone == nil {
 		i.stageDone = make(chan struct{}, 1)
 	}
-	s.Add(i)
+	s.Add(i, i.takeWave())
 	<-i.stageDone
 }
 
 func (i *Instance) resume() { i.stageDone <- struct{}{} }
+
+// leaveWave is called before anything that may take long, so that the instances from the same batch do not wait for this one.
+func (i *Instance) leaveWave() { i.takeWave().Leave() }
+
+func (i *Instance) takeWave() (w *wave) {
+	w, i.wave = i.wave, nil
+	return w
+}

@@ -29,7 +29,7 @@ func (r *Runner) due(i *Instance) {
 	if r.busy.Add(1); i.takeNextTick(r.env.Clock.Now()) {
 		go r.guard(i, (*Attempt).call)
 	} else {
-		i.toLook.Add(i)
+		i.toLook.Add(i, i.takeWave())
 	}
 }
 
@@ -71,6 +71,7 @@ func (r *Runner) guard(i *Instance, next func(*Attempt)) {
 		i.await(i.toConfirm)
 	}
 	if r.mayStart(i.attempt) {
+		i.leaveWave()
 		next(i.attempt)
 	}
 }
@@ -198,7 +199,7 @@ func (r *Runner) record(batch []*Instance) {
 // endTurn puts the instance back in the timetable. One of a per= task is dropped, since the index lists it.
 func (r *Runner) endTurn(i *Instance) {
 	defer r.workDone()
-	if i.feed != nil {
+	if i.leaveWave(); i.feed != nil {
 		if i.feed.turnEnded(i); i.PerID != "" {
 			return
 		}
