@@ -5,7 +5,6 @@ import (
 
 	"github.com/sundial-cron/sundial/runtime/internal/placement"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
-	"github.com/sundial-cron/sundial/runtime/internal/storage"
 )
 
 // An Instance is one sequence of a task's ticks, as a node is to run it. A plain task has one, which
@@ -29,18 +28,6 @@ func newInstance(task *Task, def *policy.Definition, nodeID string) Instance {
 		return Instance{Task: task, Definition: def, ID: nodeID}
 	}
 	return Instance{Task: task, Definition: def}
-}
-
-// Mutex returns the name of the instance's mutex on the lock server. It is "" for one that
-// belongs to a node, which needs only its task's LocalMutex.
-func (i *Instance) Mutex() string {
-	switch {
-	case i.ID != "":
-		return ""
-	case i.PerID != "":
-		return storage.NamesOf(i.Definition.Key).Key(i.PerID)
-	}
-	return storage.TaskKey(i.Definition.Key)
 }
 
 // Owner returns the node that should run the instance, or nil.

@@ -74,34 +74,46 @@ type Record[T any] interface {
 }
 
 // Decode reads a stored record, and has it check itself if it can. No data at all is the zero record.
-func Decode[T any, P Record[T]](data []byte) (record T, err error) {
+func Decode[T any, P Record[T]](data []byte) (none T, _ error) {
 	if len(data) == 0 {
-		return record, nil
+		return none, nil
 	}
-	rest, err := P(&record).UnmarshalMsg(data)
-	if checker, ok := any(&record).(interface{ Check() error }); ok && err == nil {
+	record, err := decode[T, P](data)
+	if err != nil {
+		return none, err
+	}
+	return *record, nil
+}
+
+// DecodeForEdit is [Decode] for a record that may be written back. It keeps the fields that it does not know.
+func DecodeForEdit[T any, P Record[T]](data []byte) (none T, _ error) {
+	if len(data) == 0 {
+		return none, nil
+	}
+	record, err := decode[T, P](data)
+	if err != nil {
+		return none, err
+	}
+	if encodedSize(record) == len(data) {
+		return *record, nil
+	}
+	gathered, _, err := rewrite(nil, data, reflect.TypeFor[T](), gatherUnknown)
+	if err != nil {
+		return *record, err
+	}
+	return Decode[T, P](gathered)
+}
+
+func decode[T any, P Record[T]](data []byte) (P, error) {
+	record := P(new(T))
+	rest, err := record.UnmarshalMsg(data)
+	if checker, ok := any(record).(interface{ Check() error }); ok && err == nil {
 		err = checker.Check()
 	}
 	if err == nil && len(rest) > 0 {
 		err = fmt.Errorf("%d bytes follow its end", len(rest))
 	}
-	if err != nil {
-		var none T
-		return none, err
-	}
-	return record, nil
-}
-
-// DecodeForEdit is [Decode] for a record that may be written back. It keeps the fields that it does not know.
-func DecodeForEdit[T any, P Record[T]](data []byte) (record T, err error) {
-	if record, err = Decode[T, P](data); err != nil || len(data) == 0 || encodedSize(P(&record)) == len(data) {
-		return record, err
-	}
-	gathered, _, err := rewrite(nil, data, reflect.TypeFor[T](), gatherUnknown)
-	if err != nil {
-		return record, err
-	}
-	return Decode[T, P](gathered)
+	return record, err
 }
 
 func encodedSize(record msgp.Marshaler) int {

@@ -169,12 +169,12 @@ func (c *Cache) accept(r *Record, stored backend.Record, owned bool) error {
 		next.State, next.restored = known.Restore(state, c.env.Clock.Now())
 		c.heartbeat.NoticeDataLoss()
 	}
-	c.set(r, next)
+	c.set(r, &next)
 	return nil
 }
 
-func (c *Cache) decode(r *Record, stored backend.Record) (next *cached, err error) {
-	next = &cached{version: stored.Version}
+func (c *Cache) decode(r *Record, stored backend.Record) (next cached, err error) {
+	next.version = stored.Version
 	if r.names != "" {
 		next.State, next.restored = storage.DecodeInstance(stored, c.env.Clock.Now())
 		return next, nil

@@ -46,7 +46,7 @@ type attemptKey struct{}
 
 // newAttempt returns the attempt of a turn that has its mutex, and has the watchdogs renew that and its group's slot.
 func newAttempt(i *Instance) *Attempt {
-	a := &Attempt{runner: i.runner, instance: i, watched: i.held.Own != ""}
+	a := &Attempt{runner: i.runner, instance: i, watched: i.ID == ""}
 	a.Context, a.cancel = context.WithCancelCause(i.runner.base)
 	if a.watched {
 		term, firstRenewal := i.held.Timing()
@@ -158,11 +158,17 @@ func (a *Attempt) register() {
 		i.Wake()
 	}
 	a.announceStart()
-	r.running.Add(1)
+	i.countRunning(1)
 	if i.longRun == nil {
 		i.longRun = time.AfterFunc(longRun, i.runsLong)
 	} else {
 		i.longRun.Reset(longRun)
+	}
+}
+
+func (i *Instance) countRunning(change int64) {
+	if i.runner.running.Add(change); i.PerID != "" {
+		i.feed.running.Add(change)
 	}
 }
 
@@ -174,7 +180,7 @@ func (i *Instance) runsLong() {
 
 func (a *Attempt) unregister() {
 	a.instance.running.Store(nil)
-	a.runner.running.Add(-1)
+	a.instance.countRunning(-1)
 	if !a.instance.longRun.Stop() {
 		a.runner.member.LoadChanged()
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
 	"github.com/sundial-cron/sundial/runtime/internal/placement"
@@ -15,8 +16,9 @@ import (
 
 const (
 	defaultParallel = 100
-	// refillGap is how long a free slot waits for others, so that the next instances share their round trips.
-	refillGap clock.Millis = 3
+	// refillGap is the longest that a free slot waits for the turns that are calling the store.
+	// The next instances then start together, and share their round trips.
+	refillGap clock.Millis = 20
 )
 
 // A feed is the feeder's state for one per= task. It keeps the task within its parallel limit.
@@ -31,6 +33,8 @@ type feed struct {
 	refillAt clock.Millis // Never unless a slot is waiting for others
 	scanner
 	reviewer
+
+	running atomic.Int64 // functions
 
 	mu     sync.Mutex
 	active map[string]*Instance
@@ -72,7 +76,7 @@ func (f *feed) startQueued() {
 		f.scanBy(0)
 	}
 	free := f.freeSlots()
-	if free > 0 && free < min(len(f.queue), f.parallel()) && f.now() < f.refillAt {
+	if free > 0 && free < min(len(f.queue), f.parallel()-int(f.running.Load())) && f.now() < f.refillAt {
 		f.refillAt = min(f.refillAt, f.now()+refillGap)
 		return
 	}

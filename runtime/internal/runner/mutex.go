@@ -12,8 +12,8 @@ import (
 
 // takeMutex takes a mutex that the policy allows, and creates the attempt. It reports false if none is free.
 func (r *Runner) takeMutex(i *Instance) bool {
-	switch i.held = (mutexes.Held{Own: i.Mutex()}); {
-	case i.held.Own == "":
+	switch i.held = (mutexes.Held{Own: i.record.Key()}); {
+	case i.ID != "": // it belongs to this node
 		if i.Task.LocalMutex.TryLock() {
 			i.attempt = newAttempt(i)
 		}

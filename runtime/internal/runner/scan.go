@@ -95,6 +95,9 @@ func (s *scan) finish(pages [][]backend.Listed) {
 	slices.SortStableFunc(chosen, func(a, b backend.Listed) int { return cmp.Compare(a.Due, b.Due) })
 	// A dead node's runs have had their place in the backlog already, and deleting can wait.
 	chosen = slices.Concat(running, chosen, expired)
+	if more && len(chosen) > f.parallel() { // the next scan fills up the last batch
+		chosen = chosen[:len(chosen)-len(chosen)%f.parallel()]
+	}
 	for _, listed := range chosen {
 		f.queue = append(f.queue, f.names.ID(listed.Key))
 	}

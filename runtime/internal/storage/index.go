@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -140,19 +141,23 @@ func (x Index) Create(ctx context.Context, names Names, ids []string, now clock.
 	return x.edit(ctx, names, ids, make([]backend.Record, len(ids)), now, decide)
 }
 
+var encoders = sync.Pool{New: func() any { return new(Encoder) }}
+
 func (x Index) edit(ctx context.Context, names Names, ids []string, records []backend.Record, now clock.Millis, decide Decider) error {
 	pending := make([]int, len(ids))
 	for n := range pending {
 		pending[n] = n
 	}
+	var state policy.State
+	var step policy.Step
 	for len(pending) > 0 {
-		var encoder Encoder
+		encoder := encoders.Get().(*Encoder)
 		var written []int
 		for len(pending) > 0 && !encoder.Full() {
 			n := pending[0]
-			state, _ := DecodeInstance(records[n], now)
-			step, err := decide(n, &state)
-			if err != nil {
+			var err error
+			state, _ = DecodeInstance(records[n], now)
+			if step, err = decide(n, &state); err != nil {
 				return err
 			}
 			if pending = pending[1:]; step.Changed {
@@ -164,6 +169,8 @@ func (x Index) edit(ctx context.Context, names Names, ids []string, records []ba
 		if err != nil {
 			return err
 		}
+		encoder.Reset()
+		encoders.Put(encoder) // not after an error, when the store may still be reading it
 		locked := false
 		for i, result := range results {
 			if n := written[i]; result.Conflict {
