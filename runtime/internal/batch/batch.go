@@ -61,10 +61,16 @@ func (b *Batcher[In, Out]) Do(ctx context.Context, item In) (out Out, err error)
 // DoAll is like [Batcher.Do] for up to limit items, which travel in one batch.
 // The caller may reuse items only after a success, since an abandoned send may still read them.
 func (b *Batcher[In, Out]) DoAll(ctx context.Context, items []In) ([]Out, error) {
-	pending, index := b.enqueue(items)
+	pending, index, first := b.enqueue(items)
 	if ended := ctx.Done(); ended == nil {
+		if first { // this caller would only wait, so it needs no other goroutine to send its batch
+			b.sendNext()
+		}
 		<-pending.done // much cheaper than a select
 	} else {
+		if first {
+			go b.sendNext()
+		}
 		select {
 		case <-pending.done:
 		case <-ended:
@@ -77,7 +83,8 @@ func (b *Batcher[In, Out]) DoAll(ctx context.Context, items []In) ([]Out, error)
 	return pending.out[index:][:len(items)], nil
 }
 
-func (b *Batcher[In, Out]) enqueue(items []In) (pending *batch[In, Out], index int) {
+// enqueue reports first if no batch was under way. The caller must then call sendNext.
+func (b *Batcher[In, Out]) enqueue(items []In) (pending *batch[In, Out], index int, first bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if n := len(b.waiting); n > 0 && len(b.waiting[n-1].in)+len(items) <= b.limit {
@@ -87,21 +94,24 @@ func (b *Batcher[In, Out]) enqueue(items []In) (pending *batch[In, Out], index i
 		pending = &batch[In, Out]{in: slices.Clip(items), created: time.Now(), done: make(chan struct{})}
 		b.waiting = append(b.waiting, pending)
 	}
-	if !b.sending {
-		b.sending = true
-		go b.sendLoop()
-	}
-	return pending, len(pending.in) - len(items)
+	first, b.sending = !b.sending, true
+	return pending, len(pending.in) - len(items), first
 }
 
-func (b *Batcher[In, Out]) sendLoop() {
-	for {
-		runtime.Gosched() // callers that are ready to run get to join this batch
-		pending := b.next()
-		if pending == nil {
-			return
-		}
-		b.sendBatch(pending)
+// sendNext sends the oldest batch, and leaves any others to a new goroutine.
+func (b *Batcher[In, Out]) sendNext() {
+	runtime.Gosched() // callers that are ready to run get to join this batch
+	b.mu.Lock()
+	pending := b.waiting[0]
+	b.waiting[0], b.waiting = nil, b.waiting[1:]
+	b.mu.Unlock()
+
+	b.sendBatch(pending)
+
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.sending = len(b.waiting) > 0; b.sending {
+		go b.sendNext()
 	}
 }
 
@@ -112,17 +122,4 @@ func (b *Batcher[In, Out]) sendBatch(pending *batch[In, Out]) {
 		return
 	}
 	pending.out, pending.err = b.send(pending.in)
-}
-
-// next returns the batch to send, or nil.
-func (b *Batcher[In, Out]) next() *batch[In, Out] {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.waiting) == 0 {
-		b.waiting, b.sending = nil, false
-		return nil
-	}
-	pending := b.waiting[0]
-	b.waiting[0], b.waiting = nil, b.waiting[1:]
-	return pending
 }
