@@ -333,7 +333,10 @@ func TestRunOnceDoesNotWaitForANodeThatIsNotThere(t *testing.T) {
 		c.refused(c.RunOnce("a", minute(-1)), sundial.ErrBusy)
 		c.must(c.Scheduler().Cancel(t.Context(), "a", "", sundial.Edit{}))
 		c.must(c.RunOnce("a", minute(-1)))
-		c.ExpectOutcomes("a", sundial.Failed, sundial.Cancelled, sundial.Succeeded)
+		// The last two may begin in the same millisecond, and the history then orders them by tick.
+		for _, outcome := range []sundial.Outcome{sundial.Failed, sundial.Cancelled, sundial.Succeeded} {
+			c.ExpectCount("a", outcome, 1)
+		}
 	})
 }
 
