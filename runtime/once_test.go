@@ -446,6 +446,19 @@ func TestRunOnceBesideAnOwnerThatKeepsItsMutex(t *testing.T) {
 	})
 }
 
+func TestRunOnceFindsTheGapBetweenFrequentRuns(t *testing.T) {
+	var s spy
+	tasks := []sundial.Task{{Name: "a", Cron: everySecond, Func: onNodes(working(900*time.Millisecond), nothing)}}
+	simulate(t, s.on(tasks...), func(t *testing.T, c cluster) {
+		c.until(5 * time.Second)
+		j := c.startJob("job", tasks, "a", minute(-1))
+		defer time.AfterFunc(2*time.Minute, j.cancel).Stop()
+		c.must(<-j.result)
+		c.Advance(3 * time.Second)
+		s.expectSafe(t)
+	})
+}
+
 func TestRunOnceThroughALossOfData(t *testing.T) {
 	var s spy
 	tasks := []sundial.Task{{Name: "a", Cron: "@yearly", Func: working(time.Minute)}}

@@ -65,7 +65,8 @@ func (c *call) serve(ctx context.Context, g *guest) error {
 				return err
 			}
 		}
-		if err := g.wait(ctx, pause); err != nil {
+		// At a steady pace, every look could fall within a run of a frequent task.
+		if err := g.wait(ctx, wait.Jitter(pause)); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,6 @@ package records
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
 	"github.com/sundial-cron/sundial/runtime/internal/health"
@@ -35,7 +34,7 @@ func retryBatch[In, Out any](c *Cache, giveUp <-chan struct{}, call func(context
 			return nil, errBatchRefused
 		}
 		// The pause is random, so that calls which failed together are not batched together again.
-		if !wait.Sleep(pause/2+rand.N(pause/2+1), giveUp) {
+		if !wait.Sleep(wait.Jitter(pause), giveUp) {
 			return nil, err
 		}
 	}

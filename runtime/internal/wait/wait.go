@@ -1,7 +1,10 @@
 // Package wait has the few ways in which the runtime's goroutines wait.
 package wait
 
-import "time"
+import (
+	"math/rand/v2"
+	"time"
+)
 
 // A Signal wakes one goroutine. Raising it never blocks, and raising it twice is the same as once.
 type Signal chan struct{}
@@ -41,3 +44,6 @@ func Sleep(d time.Duration, stop <-chan struct{}) bool {
 func Backoff(last time.Duration) time.Duration {
 	return min(max(2*last, 20*time.Millisecond), 500*time.Millisecond)
 }
+
+// Jitter returns a random wait between half of d and d.
+func Jitter(d time.Duration) time.Duration { return d/2 + rand.N(d/2+1) }
