@@ -160,7 +160,12 @@ func (ed Editor) Repair(ctx context.Context, name string, e Edit) error {
 		if t.Damage == nil {
 			return refusal.Invalid("the record of task %q is not damaged", t.Plan.Name)
 		}
-		t.State = policy.State{Control: policy.RepairPause(t.Actor, t.Now), Fence: int64(t.Now), Repaired: t.Now}
+		nodes, err := ed.Store.NodeIDs(ctx, t.Plan.Key)
+		if err != nil {
+			return err
+		}
+		repaired := policy.State{Control: policy.RepairPause(t.Actor, t.Now), Fence: int64(t.Now), Repaired: t.Now}
+		t.State = policy.Enrol(&repaired, t.Plan.Definition, nodes, t.Now).State // or nobody would delete the records of those that are gone
 		t.detail = "its damaged record was replaced, and it is paused"
 		return nil
 	})

@@ -93,14 +93,23 @@ func (a App) EditNodes(ctx context.Context, task string, nodes Nodes, decide fun
 	return written, nil
 }
 
-// DeleteNodes deletes every node's record of a task, even one that the task's record no longer names.
-func (a App) DeleteNodes(ctx context.Context, task string) error {
+// NodeIDs returns the ids of all nodes that have a record of a task, even those that the task's record no longer names.
+func (a App) NodeIDs(ctx context.Context, task string) (ids []string, _ error) {
 	keys, err := a.keys(ctx, nodePrefix)
-	found := policy.State{Nodes: map[string]policy.Enrolment{}}
 	for _, key := range keys {
 		if id, of, _ := strings.Cut(key, "/"); of == task {
-			found.Nodes[id] = policy.Enrolment{}
+			ids = append(ids, id)
 		}
+	}
+	return ids, err
+}
+
+// DeleteNodes deletes every node's record of a task.
+func (a App) DeleteNodes(ctx context.Context, task string) error {
+	ids, err := a.NodeIDs(ctx, task)
+	found := policy.State{Nodes: map[string]policy.Enrolment{}}
+	for _, id := range ids {
+		found.Nodes[id] = policy.Enrolment{}
 	}
 	var loaded map[string]Nodes
 	if err == nil {
