@@ -80,6 +80,14 @@ func each(task sundial.Task) sundial.Task {
 
 func (c cluster) store() storage.App { return storage.New(c.links["operator"], "", time.Second) }
 
+func (c cluster) damage(key string) {
+	c.t.Helper()
+	record, err := c.store().LoadOne(c.t.Context(), key)
+	c.must(err)
+	_, err = c.store().SwapOne(c.t.Context(), backend.Write{Key: key, Old: record.Version, New: 1, Value: []byte("junk")})
+	c.must(err)
+}
+
 func (c cluster) expectNodeRecords(want int) {
 	c.t.Helper()
 	keys, err := c.links["operator"].Keys(c.t.Context(), "")
@@ -216,13 +224,75 @@ func TestANodeMendsItsOwnRecord(t *testing.T) {
 		c.until(18 * time.Second)
 		status, err := c.Scheduler().Cluster(t.Context())
 		c.must(err)
-		key := storage.NodeKey("t", status.Nodes[0].ID)
-		record, err := c.store().LoadOne(t.Context(), key)
-		c.must(err)
-		_, err = c.store().SwapOne(t.Context(), backend.Write{Key: key, Old: record.Version, New: 1, Value: []byte("junk")})
-		c.must(err)
+		c.damage(storage.NodeKey("t", status.Nodes[0].ID))
 		c.until(35 * time.Second)
 		c.expectSeconds("t", 10, 20, 30)
 		s.expectSafe(t)
 	}, sundialtest.Nodes(1))
+}
+
+func TestARetryEndsOnANodeThatLeavesTheTaskToOthers(t *testing.T) {
+	profile := sundialtest.Configure(func(config *sundial.Config) {
+		config.Lookup = func(string) (string, bool) { return daily, config.Node == "worker" }
+	})
+	failsOnWeb := func(ctx context.Context) error {
+		if time.Sleep(5 * time.Second); sundial.RunFrom(ctx).Node == "web" {
+			return errors.New("no")
+		}
+		return nil
+	}
+	task := each(sundial.Task{Cron: "${CRON:-}", Retries: 2, Backoff: time.Hour, Func: failsOnWeb})
+	for _, workerJoins := range []time.Duration{4 * time.Second, 10 * time.Second} { // during the first attempt, and after it
+		simulate(t, only(task), func(t *testing.T, c cluster) {
+			c.Start("web")
+			c.until(2 * time.Second)
+			_, err := c.Scheduler().RunNow(t.Context(), "t", nil, ana)
+			c.must(err)
+			c.until(workerJoins)
+			c.Start("worker")
+			c.until(12 * time.Second)
+			c.ExpectOutcomes("t", sundial.Failed, sundial.Cancelled)
+			_, err = c.Scheduler().RunNow(t.Context(), "t", nil, ana)
+			c.must(err)
+			c.until(20 * time.Second)
+			c.ExpectOutcomes("t", sundial.Failed, sundial.Cancelled, sundial.Succeeded)
+		}, sundialtest.Nodes(0), profile)
+	}
+}
+
+func TestARepairLeavesNoRecordsOfNodesThatAreGone(t *testing.T) {
+	simulate(t, only(each(sundial.Task{Every: "10s", Func: nothing})), func(t *testing.T, c cluster) {
+		c.until(18 * time.Second)
+		c.stopAll()
+		c.damage(storage.TaskKey("t"))
+		c.Add()
+		c.until(22 * time.Second)
+		c.must(c.Scheduler().Repair(t.Context(), "t", ana))
+		c.must(c.Scheduler().Resume(t.Context(), "t", ana))
+		c.until(55 * time.Second)
+		c.expectSeconds("t", 30, 40, 50)
+		c.until(3 * time.Minute)
+		c.expectNodeRecords(1)
+	})
+}
+
+func TestChangesOfOnAndOfNameLeaveNoRecordsOfNodes(t *testing.T) {
+	task := each(sundial.Task{Every: "1h", Func: working(time.Minute)})
+	renamed, onOne := task, sundial.Task{Name: "u", Every: "1h", Func: nothing}
+	renamed.Name, renamed.Was = "u", "t"
+	simulate(t, only(task), func(_ *testing.T, c cluster) {
+		c.until(62 * time.Minute)
+		c.Deploy([]sundial.Task{renamed})
+		c.until(2*time.Hour + 30*time.Second)
+		c.expectNodeRecords(3)
+		for _, node := range c.Nodes() {
+			c.Kill(node)
+		}
+		c.Stage([]sundial.Task{onOne})
+		c.Add()
+		c.until(2*time.Hour + 15*time.Minute)
+		c.expectNodeRecords(0)
+		c.ExpectCount("u", sundial.Succeeded, 3)
+		c.ExpectCount("u", sundial.Lost, 3)
+	})
 }

@@ -19,8 +19,8 @@ import (
 const (
 	// longestQuiet bounds how long a node that dies while quiet is shown as up.
 	longestQuiet clock.Millis = 7500
-	// wakeAhead is how long before its work a node wakes. If it is dead, that leaves time for another
-	// to notice and wake, and to find out who else is dead.
+	// wakeAhead is how long before its work a node wakes. If it has died, that leaves the others time
+	// to miss its heartbeat, to wake, and to find out which of them are still alive.
 	wakeAhead clock.Millis = 3000
 	// shortestWake lets every node see that this one has woken.
 	shortestWake = 2 * beatPeriod

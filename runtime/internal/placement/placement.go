@@ -87,11 +87,16 @@ func (r *Roster) InitialDelayEnd(node *Node, key string) clock.Millis {
 	return 0
 }
 
-// offered returns the node's definition of a task that it is willing to run, or nil. A node on which
-// the task is off leaves it to those that have a schedule for it.
+// LeavesToOthers reports whether the task is off on the node, while another live node has a schedule for it.
+func (r *Roster) LeavesToOthers(node *Node, key string) bool {
+	def := node.Tasks.ByKey[key]
+	return def != nil && !hasSchedule(def) && hasSchedule(r.Definition(key))
+}
+
+// offered returns the node's definition of a task that it is willing to run, or nil.
 func (r *Roster) offered(node *Node, key string) *policy.Definition {
 	def := node.Tasks.ByKey[key]
-	if def == nil || !hasRole(node, def) || node.Draining || !r.Responsive(node) || !hasSchedule(def) && hasSchedule(r.Definition(key)) {
+	if def == nil || !hasRole(node, def) || node.Draining || !r.Responsive(node) || r.LeavesToOthers(node, key) {
 		return nil
 	}
 	return def

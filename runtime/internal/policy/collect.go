@@ -63,7 +63,7 @@ func Collect(s *State, nodes map[string]NodeRecord, p Plan, now Millis) Step {
 		if request := enrolment.Request; request != nil && node.Marks != nil && request.Tick <= node.Marks.Requested {
 			enrolment.Request, d.Changed = nil, true
 		}
-		// A recent one may be of a run that began after the node's record was loaded.
+		// A recent cancellation is kept: it may be of a run that began after the node's record was loaded.
 		spent := func(c Cancellation) bool { return c.At < now-minute && !c.matches(own.Run) && !c.matches(own.Request) }
 		if slices.ContainsFunc(enrolment.Cancels, spent) {
 			enrolment.Cancels, d.Changed = slices.DeleteFunc(slices.Clone(enrolment.Cancels), spent), true
@@ -102,7 +102,7 @@ func (d *decision) forgotten(id string, e Enrolment) bool {
 	return e.Since < d.AsOf && d.Roster.Gone(id) && d.Roster.LastSeen(id) == 0
 }
 
-// aboutRecord begins a decision that is about no instance, so it begins none either.
+// aboutRecord begins a decision about the record as a whole. Unlike [decision.begin], it creates no instance.
 func aboutRecord(s *State, p Plan, now Millis) *decision {
 	p.InstanceID = ""
 	d := &decision{Step: Step{State: *s, Wake: clock.Never}, Plan: p, instance: s.Shared, now: now}
@@ -110,10 +110,10 @@ func aboutRecord(s *State, p Plan, now Millis) *decision {
 	return d
 }
 
-// collect returns a decision whose Blocks hold the collected entries: their nodes have announced them.
+// collect puts the collected entries in Blocks, not Added, because their nodes have already logged them and told the hooks.
 func collect(s *State, nodes map[string]NodeRecord, p Plan, now Millis) *decision {
 	d := aboutRecord(s, p, now)
-	d.State.Nodes, d.Definition = cloneNodes(s), &Definition{Name: p.Name, Key: p.Key, OnEach: true} // whatever the task has become
+	d.State.Nodes, d.Definition = cloneNodes(s), &Definition{Name: p.Name, Key: p.Key, OnEach: true} // they ran under on=each, even if the task no longer has that
 	entries, was := d.takeEntries(nodes), s.Shared
 	switched := d.followNodes(nodes)
 	for _, record := range entries {

@@ -32,7 +32,7 @@ type Cancellation struct {
 	At                   clock.Millis
 }
 
-// NodeMarks tell how far a node's own record has come.
+// NodeMarks count the writes of a node's own record, and note which of the operators' edits it has taken in.
 type NodeMarks struct {
 	// Writes counts its writes, so a store that lost one shows.
 	Writes int64 `msg:"1,omitempty"`
@@ -99,6 +99,32 @@ func (s *State) ForNode(id string, own State) State {
 	return own
 }
 
+// LeaveToOthers is [Next] for a node that has come to leave the task to others, and is not running it.
+// It ends the node's open runs, since no other node can start them.
+func LeaveToOthers(s *State, p Plan, now Millis) Step {
+	if p.App.ClaimsSuspended(now) {
+		return Step{State: *s, Wake: p.App.DataLoss.Until}
+	}
+	if own := s.Instance(p.InstanceID); own.Run == nil && own.Request == nil {
+		return Step{State: *s, Wake: clock.Never}
+	}
+	const why = "the task is off on this node, and another node now has a schedule for it"
+	var d decision
+	d.begin(s, &p, now)
+	if run := d.instance.Run; run != nil && run.Outcome == Running {
+		d.endAbandoned(run)
+	}
+	if run := d.instance.Run; run != nil && !d.giveUpWaiting(run) {
+		d.close(d.cancelled(run, why))
+	}
+	if request := d.instance.Request; request != nil {
+		d.instance.Request = nil
+		d.dropRequest(request, why)
+	}
+	d.Wake = clock.Never
+	return d.done()
+}
+
 func (c Cancellation) matches(run *Record) bool { return run != nil && run.RunID() == c.RunID }
 
 func (c Cancellation) mark(run *Record) *Record {
@@ -123,7 +149,7 @@ func EditNodes(s State, nodes map[string]NodeRecord, now Millis, edit func(State
 	instances := edited.PerNode
 	edited.PerNode, edited.Nodes = nil, cloneNodes(&s)
 	for id, instance := range instances {
-		if _, inTask := s.PerNode[id]; inTask && !s.Enrolled(id) { // an earlier version's
+		if _, inTask := s.PerNode[id]; inTask && !s.Enrolled(id) { // an earlier release kept this instance in the task's record
 			edited.setInstance(id, instance)
 			continue
 		}

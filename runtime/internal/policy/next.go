@@ -90,10 +90,8 @@ func (d *decision) dropGoneInstances() {
 		if instance.Run != nil {
 			d.record(d.lost(instance.Run))
 		}
-		if request := instance.Request; request != nil && d.outcomeUnknown(request) {
-			d.record(d.lostWithData(request))
-		} else if request != nil {
-			d.record(d.cancelled(request, "no node could start it in time"))
+		if instance.Request != nil {
+			d.dropRequest(instance.Request, "no node could start it in time")
 		}
 		d.Changed = true
 	}
@@ -212,6 +210,15 @@ func (d *decision) cancelled(run *Record, why string) *Record {
 	ended := run.With(func(detail *Detail) { detail.Error = why })
 	ended.Outcome, ended.Started = Cancelled, d.now
 	return ended
+}
+
+// dropRequest records a request that its node will not start.
+func (d *decision) dropRequest(request *Record, why string) {
+	if d.outcomeUnknown(request) {
+		d.record(d.lostWithData(request))
+	} else {
+		d.record(d.cancelled(request, why))
+	}
 }
 
 func (d *decision) takeRequest() (_ Record, due bool) {

@@ -97,7 +97,8 @@ func (i *Instance) collectNow() {
 	}
 }
 
-// collect returns how soon to do so again, or zero if that can wait for news. more says that it has not finished.
+// collect moves the nodes' outcomes into the task's history, and tidies their records. It returns how soon to
+// do that again, or zero to wait for a run or a change of the roster. more says that some work is left.
 func (r *Runner) collect(i *Instance) (again time.Duration, more bool, err error) {
 	key, state, roster := i.Definition.Key, i.record.State(), r.member.View().Roster
 	limit := 1 + collectEntries/max(len(state.Nodes), 1)

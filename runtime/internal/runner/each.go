@@ -9,8 +9,8 @@ import (
 	"github.com/sundial-cron/sundial/runtime/internal/records"
 )
 
-// This file holds the two instances that a node has of an on=each task. The node's own has the ticks, in a
-// record of its own. The task's has none: its turns load operators' edits, and enrol the node.
+// A node has two instances of an on=each task. Its own instance runs the ticks, in the node's record.
+// The task's instance runs nothing: its turns load operators' edits from the task's record, and enrol the node there.
 
 // newTask returns the instance that has a task's record.
 func (r *Runner) newTask(instance catalog.Instance, record *records.Record) *Instance {
@@ -24,7 +24,7 @@ func (r *Runner) newTask(instance catalog.Instance, record *records.Record) *Ins
 	return own.task
 }
 
-// withOwn returns the instances, and then this node's own of those with on=each.
+// withOwn returns the instances, followed by this node's own instance of each on=each task among them.
 func withOwn(instances []*Instance) []*Instance {
 	all := slices.Clip(instances)
 	for _, i := range instances {

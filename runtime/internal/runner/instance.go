@@ -36,6 +36,8 @@ type Instance struct {
 	started atomic.Bool // its stored instance has been begun, so startup=true has had its effect
 	// successor says that this node is to carry on a run that a shutdown cuts short.
 	successor atomic.Bool
+	// off says that this is the node's own instance of an on=each task, which the node now leaves to others.
+	off atomic.Bool
 	// delayedUntil is, while the task has no owner, when this node's initial delay ends, or Never if no live node has its role.
 	delayedUntil atomic.Int64
 	deciding     atomic.Pointer[policy.Definition] // of the build that decides the schedule

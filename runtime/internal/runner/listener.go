@@ -34,6 +34,8 @@ func (r *Runner) place(instances []*Instance, before, after *membership.View) {
 		if before != nil && (owned && !i.Owned() || standsIn) {
 			i.record.Invalidate() // another node has been writing
 		}
+		off := i.task != nil && self != nil && roster.LeavesToOthers(self, i.Definition.Key)
+		i.off.Store(off)
 		i.successor.Store(successor)
 		i.delayedUntil.Store(int64(delayedUntil))
 		upstreamLeft := i.Definition.HasFollowers && i.Owned() && !owned // it must be polled from now on; see tellFollowers
@@ -41,7 +43,7 @@ func (r *Runner) place(instances []*Instance, before, after *membership.View) {
 		if newlyOwned {
 			i.chain.wakeUpstreams()
 		}
-		if i.record.Stale() || standsIn || newlyOwned || upstreamLeft || concerned && (owned || i.running.Load() != nil) {
+		if i.record.Stale() || standsIn || off || newlyOwned || upstreamLeft || concerned && (owned || i.running.Load() != nil) {
 			i.Wake()
 		}
 	}
@@ -63,7 +65,7 @@ func (r *Runner) setOwned(i *Instance, owned bool) bool {
 // ViewFresh implements [membership.Listener].
 func (r *Runner) ViewFresh() {
 	for _, i := range withOwn(r.Instances()) {
-		if i.Owned() || i.successor.Load() || i.delayedUntil.Load() != 0 {
+		if i.Owned() || i.successor.Load() || i.off.Load() || i.delayedUntil.Load() != 0 {
 			i.Wake()
 		}
 	}

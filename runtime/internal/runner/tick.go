@@ -118,17 +118,20 @@ func (r *Runner) nextStep(i *Instance, state *policy.State) policy.Step {
 	plan, now, a := i.Plan(), r.env.Clock.Now(), i.attempt
 	stored, delayedUntil := state.Instance(i.ID), clock.Millis(i.delayedUntil.Load())
 	open, mine := stored.Run, i.Owned() || i.successor.Load() && stored.HandedOver()
+	off := i.off.Load()
 	i.decided = false
 	switch {
 	case a != nil && a.run != nil && open != nil && open.NodeID == r.env.ID && open.Fence == a.run.Fence:
 		return policy.Step{State: *state, Start: open} // the claim was written, but its answer was lost
-	case !mine && delayedUntil == 0 || r.member.Restoring() || !i.knowsControls():
+	case !mine && !off && delayedUntil == 0 || r.member.Restoring() || !i.knowsControls():
 		return policy.Step{State: *state, Wake: clock.Never} // a heartbeat will wake it
 	case !r.member.ViewFresh(now):
 		r.member.AwaitFreshView()
 		return policy.Step{State: *state, Wake: clock.Never}
 	case a == nil && i.awaitsCollecting(state):
 		return policy.Step{State: *state, Wake: clock.Never}
+	case !mine && off:
+		return policy.LeaveToOthers(state, plan, now)
 	case !mine:
 		return policy.Postpone(state, plan, delayedUntil, now)
 	case a != nil && !a.heldMutexThroughout(): // another node may have it by now, and a run of its own
