@@ -115,7 +115,7 @@ func TestEveryKindOfClient(t *testing.T) {
 		"FailoverClusterReplicaReads":  universal(redis.UniversalOptions{Addrs: sentinels, MasterName: master, RouteRandomly: true, Protocol: 2}),
 		"FailoverClusterReplicaOnly":   universal(redis.UniversalOptions{Addrs: sentinels, MasterName: master, IsClusterMode: true, ReadOnly: true}),
 		"Cluster":                      universal(redis.UniversalOptions{Addrs: cluster}),
-		"ClusterRESP2WithReplicaReads": universal(redis.UniversalOptions{Addrs: cluster, Protocol: 2, RouteByLatency: true}),
+		"ClusterRESP2WithReplicaReads": universal(redis.UniversalOptions{Addrs: cluster, Protocol: 2, RouteRandomly: true}), // RouteByLatency races inside go-redis 9.23
 	}
 	var all sync.WaitGroup // not t.Parallel, which would run only as many at once as there are CPUs
 	for name, client := range clients {
