@@ -46,7 +46,7 @@ type attemptKey struct{}
 
 // newAttempt returns the attempt of a turn that has its mutex, and has the watchdogs renew that and its group's slot.
 func newAttempt(i *Instance) *Attempt {
-	a := &Attempt{runner: i.runner, instance: i, watched: i.ID == ""}
+	a := &Attempt{runner: i.runner, instance: i, watched: !i.held.Empty()}
 	a.Context, a.cancel = context.WithCancelCause(i.runner.base)
 	if a.watched {
 		term, firstRenewal := i.held.Timing()

@@ -12,11 +12,13 @@ import (
 
 // takeMutex takes a mutex that the policy allows, and creates the attempt. It reports false if none is free.
 func (r *Runner) takeMutex(i *Instance) bool {
-	switch i.held = (mutexes.Held{Own: i.record.Key()}); {
-	case i.ID != "": // it belongs to this node
+	if i.ID != "" { // it belongs to this node
 		if i.Task.LocalMutex.TryLock() {
 			i.attempt = newAttempt(i)
 		}
+		return i.attempt != nil
+	}
+	switch i.held = (mutexes.Held{Own: i.record.Key()}); {
 	case i.PerID == "" && r.keeper.TakeOwn(&i.held):
 		i.attempt = newAttempt(i)
 	default:
