@@ -138,7 +138,7 @@ func TestOnSQL(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			dsn := filepath.Join(t.TempDir(), "sundial.db") + "?_pragma=busy_timeout(20000)"
+			dsn := filepath.Join(t.TempDir(), "sundial.db") + "?_pragma=busy_timeout(20000)&_pragma=synchronous(OFF)" // a busy disk must not fail it
 			if e.kind != "" {
 				dsn = testserver.For(t, e.kind).DSN()
 			}
