@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sundial-cron/sundial/runtime/backend"
+	"github.com/sundial-cron/sundial/runtime/internal/batch"
 	"github.com/sundial-cron/sundial/runtime/internal/clock"
 	"github.com/sundial-cron/sundial/runtime/internal/policy"
 	"github.com/sundial-cron/sundial/runtime/internal/refusal"
@@ -27,6 +28,8 @@ const listPage = 250
 type Client struct {
 	store storage.App
 	index storage.Index
+	// refreshes lets the callers that find a lookup too old share one reading of it.
+	refreshes *batch.Merger[need, lookup]
 
 	mu      sync.Mutex
 	lookups map[Task]lookup
@@ -46,29 +49,61 @@ type lookup struct {
 	early bool
 }
 
+// A need asks for a task's lookup, and says whether that must be noted.
+type need struct {
+	Task
+	noted bool
+}
+
 func (l lookup) now() clock.Millis { return clock.At(l.storeNow.Add(time.Since(l.readAt))) }
 
 // New returns a Client, or [storage.ErrNoIndex]. It does no I/O.
 func New(store storage.App) (*Client, error) {
 	index, err := store.Index()
-	return &Client{store: store, index: index, lookups: map[Task]lookup{}}, err
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{store: store, index: index.Merging(), lookups: map[Task]lookup{}}
+	c.refreshes = batch.NewMerger(backend.MaxBatch, c.refresh)
+	return c, nil
 }
 
-func (c *Client) lookUp(ctx context.Context, task Task) (lookup, error) {
-	c.mu.Lock()
-	found, ok := c.lookups[task]
-	c.mu.Unlock()
-	if ok && time.Since(found.readAt) < lookupLife {
+func (c *Client) lookUp(ctx context.Context, task need) (lookup, error) {
+	found, fresh := c.recall(task.Task)
+	if fresh && (found.noted || !task.noted) {
 		return found, nil
 	}
 	if faults := (spec.Task{Name: task.Name, Was: task.Was}).Validate(); faults != nil {
 		return found, refusal.Invalid("the handle of task %.80q: %s: %v", task.Name, faults[0].Key, faults[0].Err)
 	}
+	return c.refreshes.Do(ctx, task)
+}
+
+// refresh reads each task at most once, however slow the store is.
+func (c *Client) refresh(ctx context.Context, needs []need) (all []lookup, err error) {
+	seen := map[Task]bool{}
+	for _, task := range needs {
+		found, fresh := c.recall(task.Task)
+		if !fresh && !seen[task.Task] {
+			found, err = c.read(ctx, task.Task)
+		}
+		if err == nil && task.noted {
+			err = c.noteInstances(ctx, task.Task, found)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all, seen[task.Task] = append(all, found), true
+	}
+	return all, nil
+}
+
+func (c *Client) read(ctx context.Context, task Task) (lookup, error) {
 	pulse, err := c.store.Sync(ctx, backend.Beat{})
 	if err != nil {
-		return found, err
+		return lookup{}, err
 	}
-	found = lookup{storeNow: pulse.Now, readAt: time.Now()}
+	found := lookup{storeNow: pulse.Now, readAt: time.Now()}
 	app, err := c.store.ReadApp(ctx)
 	if err == nil {
 		err = c.store.Usable(&app)
@@ -93,6 +128,13 @@ func (c *Client) keyOf(ctx context.Context, app *policy.App, task Task) (_ strin
 	}
 	keys, _ := app.AssignKeys([]policy.Naming{naming})
 	return keys[0], err
+}
+
+func (c *Client) recall(task Task) (found lookup, fresh bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	found, ok := c.lookups[task]
+	return found, ok && time.Since(found.readAt) < lookupLife
 }
 
 func (c *Client) remember(task Task, found lookup) {
@@ -128,7 +170,7 @@ type Booked struct {
 
 // Get returns an instance, or a [refusal.ErrNotFound].
 func (c *Client) Get(ctx context.Context, task Task, id string) (Booked, error) {
-	found, err := c.lookUp(ctx, task)
+	found, err := c.lookUp(ctx, need{Task: task})
 	if err != nil {
 		return Booked{}, err
 	}
@@ -148,7 +190,7 @@ func (c *Client) Get(ctx context.Context, task Task, id string) (Booked, error) 
 // List yields a task's instances in the byte order of their ids, and stops after an error.
 func (c *Client) List(ctx context.Context, task Task) iter.Seq2[Booked, error] {
 	return func(yield func(Booked, error) bool) {
-		found, err := c.lookUp(ctx, task)
+		found, err := c.lookUp(ctx, need{Task: task})
 		for after := ""; err == nil; {
 			var ids []string
 			var page []Booked

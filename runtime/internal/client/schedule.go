@@ -50,10 +50,7 @@ func (c *Client) Schedule(ctx context.Context, task Task, requests []Request) er
 	if len(ids) == 0 {
 		return nil
 	}
-	found, err := c.lookUp(ctx, task)
-	if err == nil {
-		err = c.noteInstances(ctx, task, found)
-	}
+	found, err := c.lookUp(ctx, need{Task: task, noted: true})
 	if err != nil {
 		return err
 	}
@@ -134,7 +131,7 @@ func (c *Client) Unschedule(ctx context.Context, task Task, ids []string, caller
 			return refusal.Invalid("task %q, instance %.255q: %v", task.Name, id, err)
 		}
 	}
-	found, err := c.lookUp(ctx, task)
+	found, err := c.lookUp(ctx, need{Task: task})
 	if err != nil {
 		return err
 	}

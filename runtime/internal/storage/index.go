@@ -28,6 +28,9 @@ const LockedPause = 250 * time.Millisecond
 type Index struct {
 	app   App
 	index backend.Index
+	// loads and swaps are nil unless it comes from [Index.Merging].
+	loads *batch.Merger[string, backend.Record]
+	swaps *batch.Merger[backend.Write, backend.Result]
 }
 
 // Index returns the app's index, or [ErrNoIndex].
@@ -36,7 +39,7 @@ func (a App) Index() (Index, error) {
 	if !ok {
 		return Index{}, ErrNoIndex
 	}
-	return Index{a, index}, nil
+	return Index{app: a, index: index}, nil
 }
 
 // Names are the keys and lists of one per= task's instances. They hold a hash of the task's key,
@@ -121,7 +124,7 @@ func (x Index) load(ctx context.Context, names Names, ids []string) ([]backend.R
 	for i, id := range ids {
 		keys[i] = names.Key(id)
 	}
-	return inBatches(ctx, x.app, x.index.LoadIndexed, keys)
+	return x.loadKeys(ctx, keys)
 }
 
 // A Decider decides about the nth instance of an edit. It is called again after each lost race.
@@ -165,7 +168,7 @@ func (x Index) edit(ctx context.Context, names Names, ids []string, records []ba
 				written = append(written, n)
 			}
 		}
-		results, err := swap(ctx, x.app, x.index.SwapIndexed, encoder.Writes)
+		results, err := x.swap(ctx, encoder.Writes)
 		if err != nil {
 			return err
 		}
@@ -177,6 +180,9 @@ func (x Index) edit(ctx context.Context, names Names, ids []string, records []ba
 				locked = locked || result.Current.Version == records[n].Version
 				records[n], pending = result.Current, append(pending, n)
 			}
+		}
+		if locked {
+			x.swaps = nil // so that no other caller's write waits for the lock again
 		}
 		if locked && !wait.Sleep(LockedPause, ctx.Done()) {
 			return context.Cause(ctx)
