@@ -138,3 +138,30 @@ func TestNewRefusesABackEndThatCannotBeSafe(t *testing.T) {
 		}
 	}
 }
+
+// A tally counts the calls of Count, which on SQL read thousands of rows.
+type tally struct {
+	*memstore.Store
+	counts *atomic.Int64
+}
+
+func (s tally) Count(ctx context.Context, app string, ranges []backend.Range) ([]backend.Count, error) {
+	s.counts.Add(1)
+	return s.Store.Count(ctx, app, ranges)
+}
+
+func TestCallsAboutSomeInstancesDoNotCountThemAll(t *testing.T) {
+	ctx, store := t.Context(), tally{memstore.New(), new(atomic.Int64)}
+	s, err := sundial.New(sundial.Config{App: "shop", Store: store}, []sundial.Task{perOrder(sundial.Task{})})
+	client, clientErr := sundial.NewClient("shop", store)
+	if err := errors.Join(err, clientErr); err != nil {
+		t.Fatal(err)
+	}
+	scheduleErr := orders.Schedule(ctx, client, order{ID: "a"})
+	_, _, listErr := s.Instances(ctx, "orders", sundial.InstanceQuery{})
+	_, _, showErr := s.Instance(ctx, "orders", "a")
+	err = errors.Join(scheduleErr, listErr, showErr, s.PauseInstance(ctx, "orders", "a", 0, sundial.Edit{Actor: "ops"}))
+	if counts := store.counts.Load(); err != nil || counts != 0 {
+		t.Errorf("the instances were counted %d times; error: %v", counts, err)
+	}
+}

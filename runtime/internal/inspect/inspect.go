@@ -24,6 +24,8 @@ type Finder struct {
 	Cluster  membership.Reader
 	Catalog  *catalog.Catalog
 	Settings policy.Settings
+	// uncounted leaves [Task.Instances] nil, which on SQL spares the reading of thousands of rows.
+	uncounted bool
 }
 
 // A Task is one task as it was found.
@@ -129,7 +131,7 @@ func (f Finder) load(ctx context.Context, view *membership.View, keys []string) 
 	if err == nil {
 		err = f.findRoots(ctx, view, found)
 	}
-	if err == nil {
+	if err == nil && !f.uncounted {
 		err = f.countInstances(ctx, found)
 	}
 	return found, err

@@ -24,6 +24,8 @@ type Counts struct {
 // Total returns the number of all instances.
 func (c *Counts) Total() int { return c.Waiting + c.Due + c.Running + c.Failed + c.Done }
 
+func (t *Task) mayHaveInstances() bool { return t.Plan.HasInstances() || t.State.HasInstances }
+
 // countInstances sets the Instances of each task that may have any, with two calls of the store for all.
 func (f Finder) countInstances(ctx context.Context, tasks []*Task) error {
 	index, err := f.Store.Index()
@@ -34,7 +36,7 @@ func (f Finder) countInstances(ctx context.Context, tasks []*Task) error {
 	var ranges, heads []backend.Range
 	var sums []*int
 	for _, task := range tasks {
-		if !task.Plan.HasInstances() && !task.State.HasInstances {
+		if !task.mayHaveInstances() {
 			continue
 		}
 		c, names := new(Counts), storage.NamesOf(task.Plan.Key)
@@ -68,13 +70,14 @@ func (f Finder) countInstances(ctx context.Context, tasks []*Task) error {
 	return err
 }
 
-// PerTask returns the named task and its store's index. It refuses a task that has no instances.
+// PerTask returns the named task, without its counts, and its store's index. It refuses a task that has no instances.
 func (f Finder) PerTask(ctx context.Context, name string) (*Task, storage.Index, error) {
+	f.uncounted = true
 	task, err := f.One(ctx, name)
 	if err != nil {
 		return nil, storage.Index{}, err
 	}
-	if task.Instances == nil {
+	if !task.mayHaveInstances() {
 		return nil, storage.Index{}, refusal.Invalid("task %q has no instances, since it is not declared with per= or shards=", task.Plan.Name)
 	}
 	index, err := f.Store.Index()
