@@ -22,7 +22,10 @@ test('each view opens', async () => {
   const page = await open(`${consoles[0] ?? ''}#token=${encodeURIComponent(operatorToken)}`)
   await page.getByRole('heading', { name: 'Needs attention' }).waitFor()
   const run = process.env.SUNDIAL_RUN ?? ''
-  const views = { overview: '/', tasks: '/tasks', task, run: `${task}/runs/${run}`, nodes: '/nodes', audit: '/audit' }
+  const views = {
+    overview: '/', tasks: '/tasks', task, run: `${task}/runs/${run}`, nodes: '/nodes', audit: '/audit',
+    instances: '/tasks/orders.cancel', instance: '/tasks/orders.cancel/instances/A-17', chain: '/tasks/ledger.export',
+  }
   for (const [view, route] of Object.entries(views)) {
     const times = []
     for (let i = 0; i < visits; i++) {

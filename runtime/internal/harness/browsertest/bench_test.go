@@ -17,7 +17,7 @@ func BenchmarkViews(b *testing.B) {
 	for _, tenants := range []string{"100", "10000"} {
 		b.Run("tasks="+tenants, func(b *testing.B) {
 			chromium := requireBrowser(b)
-			n, err := startNode(b, "shop-1", testserver.For(b, testserver.Redis).Addr, "-tenants", tenants)
+			n, err := startNode(b, "shop-1", testserver.For(b, testserver.Redis).Addr, "-batch", "-tenants", tenants)
 			must(b, err)
 			client, err := admin.NewClient(n.console, operatorToken)
 			must(b, err)
