@@ -9,17 +9,20 @@ NPM_PACKAGES := $(CONSOLE)/node_modules/.package-lock.json
 
 # The directory of each Go module. Like the go command, this leaves out testdata and hidden directories.
 GO_MODULES := $(sort $(dir $(shell find . \( -name '.?*' -o -name testdata -o -name node_modules \) -prune -o -name go.mod -print)))
-# $(call in-each-module,COMMAND) runs COMMAND in all of them, and fails if it failed in any.
-in-each-module = @status=0; for module in $(GO_MODULES); do echo "cd $$module &&" '$(1)'; (cd $$module && $(1)) || status=1; done; exit $$status
+# $(call in-modules,MODULES,COMMAND) runs COMMAND in each of them, and fails if it failed in any.
+in-modules = (status=0; for module in $(1); do echo "cd $$module &&" '$(2)'; (cd $$module && $(2)) || status=1; done; exit $$status)
+in-each-module = @$(call in-modules,$(GO_MODULES),$(1))
+GO_TEST := SUNDIAL_REQUIRE_SERVERS=1 go test -race -count=1 -p 2 ./...
 
 .PHONY: test lint tidy tidy-check cross console console-check generate-check servers node golangci-lint
 # Two installs must not run at once.
 .NOTPARALLEL:
 
 # Install what is missing, then run every Go test against real servers.
-# Many packages mostly wait for real servers, so three run at a time.
+# The other modules' tests mostly wait for those servers, so they run beside the main module's.
 test: servers $(NPM_PACKAGES)
-	$(call in-each-module,SUNDIAL_REQUIRE_SERVERS=1 go test -race -count=1 -p 3 ./...)
+	@$(call in-modules,$(filter-out ./,$(GO_MODULES)),$(GO_TEST)) & \
+	$(call in-modules,./,$(GO_TEST)); main=$$?; wait $$! && exit $$main
 
 lint: golangci-lint
 	$(call in-each-module,"$(GOLANGCI)" run --allow-parallel-runners ./...)
