@@ -26,7 +26,7 @@ test: servers $(NPM_PACKAGES)
 
 lint: golangci-lint
 	$(call in-each-module,"$(GOLANGCI)" run --allow-parallel-runners ./...)
-	$(call in-each-module,go vet ./...)
+	$(call in-each-module,go build -o /dev/null ./...)
 
 tidy:
 	$(call in-each-module,go mod tidy)

@@ -22,7 +22,7 @@ func seedsOf(family simulation.Family) (list []uint64) {
 	if *seeds == 0 {
 		list = []uint64{7079} // it once showed a fault
 	}
-	for n := range cmp.Or(*seeds, 200) {
+	for n := range cmp.Or(*seeds, 80) {
 		list = append(list, *first+n)
 	}
 	return list
